@@ -1,10 +1,9 @@
-"""Descents: Newton steps for as long as they pay, in a race with whichever moves take up a challenge."""
+"""Descents: local steps for as long as they pay, in a race with whichever moves take up a challenge."""
 
 from collections import deque
 
-from repro.methods.guided.blas import on_one_thread
+from repro.methods.guided.local import LocalSearch
 from repro.methods.guided.move import Challenge, Descend, Move
-from repro.methods.guided.newton import Newton
 from repro.methods.guided.trail import FAR, SAME_POINT, Sample, Trail
 from repro.search.method import Steps
 
@@ -16,32 +15,32 @@ class Descent(Move):
     name = "descent"
 
     def answer(self, request: object, here: Sample) -> Steps[Sample]:
-        """Take Newton steps until they fail, crawl, reach the best minimum again, or settle far above it."""
+        """Take steps until they fail, crawl, reach the best minimum again, or settle far above it."""
         if not isinstance(request, Descend):
             return here
-        newton, course = Newton(self.trail, here, request.radius), _Course(self.trail, here)
+        search, course = LocalSearch(self.trail, here, request.radius), _Course(self.trail, here)
         wait = due = FIRST_CHALLENGE
         known = next((each for each in self.trail.minima[:1] if each.distance(here) > FAR), None)
         while True:
-            yield from on_one_thread(newton.step(), self.trail.dim**2)
-            course.note(newton.here)
-            if newton.done or course.steps >= request.max_steps or course.hopeless() or course.crawling():
-                return newton.here
-            if known and known.value <= newton.here.value and known.distance(newton.here) < SAME_POINT / 2:
-                return newton.here
+            yield from search.step()
+            course.note(search.here)
+            if search.done or course.steps >= request.max_steps or course.hopeless() or course.crawling():
+                return search.here
+            if known and known.value <= search.here.value and known.distance(search.here) < SAME_POINT / 2:
+                return search.here
             if request.race and course.steps == due:
-                wait = 3 if (yield from self._overtaken(newton, course, wait)) else 3 * wait
+                wait = 3 if (yield from self._overtaken(search, course, wait)) else 3 * wait
                 due += wait
 
-    def _overtaken(self, newton: Newton, course: "_Course", wait: int) -> Steps[bool]:
+    def _overtaken(self, search: LocalSearch, course: "_Course", wait: int) -> Steps[bool]:
         """Let the other moves go on from the descent's point. Whether they gained more an evaluation."""
-        trail, here, start = self.trail, newton.here, self.trail.count
+        trail, here, start = self.trail, search.here, self.trail.count
         rate = course.gain / (start - course.recent[0][0])
         # A challenge that loses costs about an eighth of the `wait` steps since the last one.
-        newton.here = yield from self.ask(Challenge(rate, patience=1 + wait * trail.dim // 128), here)
-        if won := here.value - newton.here.value > rate * (trail.count - start):
-            newton.last = None  # a jump to another basin says nothing about curvature, or about the pace
-            course.recent = deque([(trail.count, newton.here.value)], maxlen=4)
+        search.here = yield from self.ask(Challenge(rate, patience=1 + wait * trail.dim // 128), here)
+        if won := here.value - search.here.value > rate * (trail.count - start):
+            search.forget_slope()  # a jump to another basin says nothing about curvature, or about the pace
+            course.recent = deque([(trail.count, search.here.value)], maxlen=4)
         return won
 
 

@@ -12,8 +12,8 @@ from repro.methods.guided.blas import on_one_thread
 from repro.methods.guided.constrained.descent import descend
 from repro.methods.guided.constrained.sqp import Sqp
 from repro.methods.guided.constrained.terrain import Terrain
+from repro.methods.guided.line import parabola
 from repro.methods.guided.move import POLISH, Ask, Descend, Move
-from repro.methods.guided.newton import parabola
 from repro.methods.guided.trail import FAR, Trail
 from repro.search.box import Floats
 from repro.search.feasibility import INFEASIBLE

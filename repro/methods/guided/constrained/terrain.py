@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from repro.methods.guided.newton import parabola
+from repro.methods.guided.line import parabola
 from repro.methods.guided.trail import RESOLUTION, Sample, Trail, best_of
 from repro.search.box import Floats
 from repro.search.method import Steps

@@ -1,0 +1,107 @@
+"""The search along one line, from a point where the slope is known."""
+
+from typing import Any
+
+import numpy as np
+
+from repro.methods.guided.trail import Sample, clip
+from repro.search.box import Floats
+from repro.search.method import Steps
+
+MAX_ROUNDS = 16
+TOLERANCE = 0.1  # a search ends when it expects less than this share of what it has gained
+STRAIGHT = 0.9  # a stretch that keeps this share of the first slope has not begun to curve
+SHORTEST = 2.0**-54  # in box widths: half the spacing of floats in the upper half of the cube
+GROWTH = 6  # of the length, at most, from one round to the next
+
+
+def parabola(a: Any, rise_a: Any, b: Any, rise_b: Any) -> tuple[Any, Any]:
+    """The slope and curvature at 0 of the parabola through (0, 0), (a, rise_a) and (b, rise_b)."""
+    curvature = 2 * (rise_a / a - rise_b / b) / (a - b)
+    return rise_a / a - curvature * a / 2, curvature
+
+
+def ladder(count: int) -> list[float]:
+    """Multiples of a predicted length to try at once, the prediction first."""
+    if count <= 2:
+        return [1.0, 0.5][:count]
+    powers = np.linspace(-2.5, 2, count)
+    return [1.0, *(2 ** np.delete(powers, np.abs(powers).argmin())).tolist()]
+
+
+class Line:
+    """The values seen at multiples of `direction` from `origin`.
+
+    Attributes:
+        length: The multiple at which the step would end now, with a value no higher than the origin's.
+    """
+
+    def __init__(self, origin: Sample, direction: Floats, slope: float) -> None:
+        self._origin, self.direction, self._slope = origin.point, direction, slope
+        self._seen, self.length = {0.0: origin.value}, 0.0
+
+    @property
+    def end(self) -> Sample:
+        return Sample(clip(self._origin + self.length * self.direction), self._seen[self.length])
+
+    @property
+    def end_slope(self) -> float:
+        """By the parabola through the end and its neighbours."""
+        lengths = sorted(self._seen)
+        return _shape(lengths, [self._seen[each] for each in lengths], lengths.index(self.length))[0]
+
+    def points(self, lengths: list[float]) -> Floats:
+        return clip(self._origin + np.multiply.outer(lengths, self.direction))
+
+    def note(self, lengths: list[float], values: Floats) -> None:
+        for length, value in zip(lengths, values, strict=True):
+            if self._seen.setdefault(length, value) < self._seen[self.length]:
+                self.length = length
+
+    def search(self, width: int) -> Steps[None]:
+        """Go on, `width` points a round. A gradient costs D values, so a few more here are well spent."""
+        for _ in range(MAX_ROUNDS):
+            # The first round is a pair, which mostly settles the line and leaves no second worker idle.
+            lengths = self._next_lengths(width) if len(self._seen) > 1 else ladder(max(width, 2))
+            if not lengths:
+                break
+            self.note(lengths, (yield self.points(lengths)))
+
+    def _next_lengths(self, count: int) -> list[float]:
+        lengths, at = sorted(self._seen), self.length
+        values, best = [self._seen[each] for each in lengths], lengths.index(at)
+        if 0 < best < len(lengths) - 1:
+            beyond = lengths[best + 1]
+            straight = values[best] - values[0] < STRAIGHT * self._slope * at  # Goldstein's test
+            # No parabola fits a straight stretch that ends at a wall. A step that stops short of the wall
+            # learns nothing of it and the next runs into it again, so this one ends a little way up.
+            if straight and values[best + 1] < values[0]:
+                self.length = beyond
+                return []
+            if straight or values[best + 1] == np.inf:
+                shares = [(k + 1) / (count + 1) for k in range(count)]
+                return [at * (beyond / at) ** share for share in shares] if beyond > 1.001 * at else []
+        length = _vertex(lengths, values, best, self._slope)
+        if length in self._seen or not length * np.abs(self.direction).max() > SHORTEST:
+            return []
+        return [length * multiple ** (0.5 if best else 1) for multiple in ladder(count)]
+
+
+def _shape(lengths: list[float], values: list[float], best: int) -> tuple[float, float]:
+    at, lowest = lengths[best], values[best]
+    p, q = best - 1, best + 1 if best + 1 < len(lengths) else best - 2
+    return parabola(lengths[p] - at, values[p] - lowest, lengths[q] - at, values[q] - lowest)
+
+
+def _vertex(lengths: list[float], values: list[float], best: int, slope: float) -> float:
+    """Where a parabola puts the minimum of a line that starts with `slope`; a length already tried means stop."""
+    at, lowest = lengths[best], values[best]
+    if best == 0:
+        curvature = 2 * ((values[1] - lowest) / lengths[1] - slope) / lengths[1]
+        return min(max(-slope / curvature, 0.1 * lengths[1]), 0.5 * lengths[1]) if curvature > 0 else 0.0
+    slope, curvature = _shape(lengths, values, best)
+    if not curvature > 0:
+        return GROWTH * at if best + 1 == len(lengths) else at
+    if slope / curvature * slope / 2 < TOLERANCE * (values[0] - lowest):
+        return at
+    return min(at - slope / curvature, GROWTH * at)
