@@ -9,7 +9,7 @@ from repro.search.box import Floats
 from repro.search.method import Steps
 
 MAX_ROUNDS = 16
-TOLERANCE = 0.1  # a search ends when it expects less than this share of what it has gained
+TOLERANCE = 0.2  # a search ends when it expects less than this share of what it has gained
 STRAIGHT = 0.9  # a stretch that keeps this share of the first slope has not begun to curve
 SHORTEST = 2.0**-54  # in box widths: half the spacing of floats in the upper half of the cube
 GROWTH = 6  # of the length, at most, from one round to the next
@@ -30,14 +30,14 @@ def ladder(count: int) -> list[float]:
 
 
 class Line:
-    """The values seen at multiples of `direction` from `origin`.
+    """The values seen at multiples of `direction` from `origin`, beginning with `first`.
 
     Attributes:
         length: The multiple at which the step would end now, with a value no higher than the origin's.
     """
 
-    def __init__(self, origin: Sample, direction: Floats, slope: float) -> None:
-        self._origin, self.direction, self._slope = origin.point, direction, slope
+    def __init__(self, origin: Sample, direction: Floats, slope: float, first: float = 1.0) -> None:
+        self._origin, self.direction, self._slope, self._first = origin.point, direction, slope, first
         self._seen, self.length = {0.0: origin.value}, 0.0
 
     @property
@@ -47,8 +47,13 @@ class Line:
     @property
     def end_slope(self) -> float:
         """By the parabola through the end and its neighbours."""
-        lengths = sorted(self._seen)
-        return _shape(lengths, [self._seen[each] for each in lengths], lengths.index(self.length))[0]
+        return _shape(*self._in_order())[0]
+
+    @property
+    def walled(self) -> bool:
+        """Whether the values fall straight to the end (by Goldstein's test) and then rise, as no parabola does."""
+        fall = self._seen[self.length] - self._seen[0.0]
+        return bool(fall < STRAIGHT * self._slope * self.length) and self.length < max(self._seen)
 
     def points(self, lengths: list[float]) -> Floats:
         return clip(self._origin + np.multiply.outer(lengths, self.direction))
@@ -58,33 +63,38 @@ class Line:
             if self._seen.setdefault(length, value) < self._seen[self.length]:
                 self.length = length
 
+    def guess(self) -> float:
+        """The length at which a parabola expects the search to end."""
+        return _vertex(*self._in_order(), self._slope) if len(self._seen) > 1 else self._first
+
     def search(self, width: int) -> Steps[None]:
         """Go on, `width` points a round. A gradient costs D values, so a few more here are well spent."""
         for _ in range(MAX_ROUNDS):
-            # The first round is a pair, which mostly settles the line and leaves no second worker idle.
-            lengths = self._next_lengths(width) if len(self._seen) > 1 else ladder(max(width, 2))
-            if not lengths:
+            if not (lengths := self._next_lengths(width)):
                 break
             self.note(lengths, (yield self.points(lengths)))
 
+    def _in_order(self) -> tuple[list[float], list[float], int]:
+        """The lengths, their values, and the end's place among them."""
+        lengths = sorted(self._seen)
+        return lengths, [self._seen[each] for each in lengths], lengths.index(self.length)
+
     def _next_lengths(self, count: int) -> list[float]:
-        lengths, at = sorted(self._seen), self.length
-        values, best = [self._seen[each] for each in lengths], lengths.index(at)
-        if 0 < best < len(lengths) - 1:
-            beyond = lengths[best + 1]
-            straight = values[best] - values[0] < STRAIGHT * self._slope * at  # Goldstein's test
-            # No parabola fits a straight stretch that ends at a wall. A step that stops short of the wall
-            # learns nothing of it and the next runs into it again, so this one ends a little way up.
-            if straight and values[best + 1] < values[0]:
-                self.length = beyond
-                return []
-            if straight or values[best + 1] == np.inf:
-                shares = [(k + 1) / (count + 1) for k in range(count)]
-                return [at * (beyond / at) ** share for share in shares] if beyond > 1.001 * at else []
-        length = _vertex(lengths, values, best, self._slope)
+        if len(self._seen) == 1:  # a pair mostly settles the line, and leaves no second worker idle
+            return [self._first * multiple for multiple in ladder(max(count, 2))]
+        at, walled = self.length, self.walled
+        beyond = min((each for each in self._seen if each > at), default=at)
+        if walled and self._seen[beyond] < self._seen[0.0]:
+            # A step that stopped short would learn nothing of the wall, and the next would run into it again.
+            self.length = beyond
+            return []
+        if walled or (at and self._seen[beyond] == np.inf):
+            shares = [(k + 1) / (count + 1) for k in range(count)]
+            return [at * (beyond / at) ** share for share in shares] if beyond > 1.001 * at else []
+        length = self.guess()
         if length in self._seen or not length * np.abs(self.direction).max() > SHORTEST:
             return []
-        return [length * multiple ** (0.5 if best else 1) for multiple in ladder(count)]
+        return [length * multiple ** (0.5 if at else 1) for multiple in ladder(count)]
 
 
 def _shape(lengths: list[float], values: list[float], best: int) -> tuple[float, float]:

@@ -11,31 +11,31 @@ from repro.search.box import Floats
 from repro.search.method import Steps
 
 WIDE = 0.05  # box widths. A descent with a smaller radius is meant to keep to its basin, ripple or not.
-CHECKS = (1, 2, 4, 8)  # the steps after which it looks for ripples
-BRISK = 5  # differences are doing well while each step is this many times shorter than the last
+CHECKS = (1, 2, 3, 5)  # the steps after which it looks for ripples
+BRISK = 50  # differences are doing well once a step is this many times shorter than the longest
 SPAN = 0.6  # of a look for ripples, to each side, as a share of the last step
-SMOOTH, RIPPLED = 0.05, 0.25  # a roughness below the first ends the looking, and above the second is ripples
+SMOOTH, RIPPLED = 0.02, 0.25  # a roughness below the first ends the looking, and above the second is ripples
 RUGGED = 0.4  # a line that misses a parabola by this share of its bend has no quadratic trend to follow
 FLOOR = 0.05  # terms below this share of the bend are too small to mislead
 _PLACES = np.array([0, -3, -2, -1, 1, 2, 3]) / 3
 
 
 def roughness(here: Sample, span: Floats) -> Steps[float]:
-    """A line's terms of degree 5 and 6, beside those of degree 3 and 4. It is 0 if no parabola comes close.
+    """A line's terms of degree 5 and 6, beside those of degree 3 and 4. It is NaN if no parabola comes close.
 
     The terms of a smooth function shrink fast with their degree, and those of ripples do not.
     """
     rises = np.append(0.0, (yield clip(here.point + _PLACES[1:, None] * span)) - here.value)
     terms = rises @ np.linalg.qr(np.vander(_PLACES, increasing=True))[0]  # of orthonormal polynomials
     low, high = np.hypot(*terms[3:5] / terms[2]), np.hypot(*terms[5:] / terms[2])
-    return float(high / (low + FLOOR)) if np.hypot(low, high) < RUGGED else 0.0
+    return float(high / (low + FLOOR)) if np.hypot(low, high) < RUGGED else np.nan
 
 
 class LocalSearch:
     """Newton steps, which give way once to a regression if differences are misled, and then finish its work."""
 
     def __init__(self, trail: Trail, here: Sample, radius: float) -> None:
-        self._trail, self.here, self._steps = trail, here, 0
+        self._trail, self.here, self._steps, self._longest = trail, here, 0, 0.0
         self._newton = Newton(trail, here, radius)
         self._regression: Regression | None = None
         self._may_regress = self._looking = radius > WIDE and trail.dim <= MAX_DIM
@@ -55,19 +55,21 @@ class LocalSearch:
             yield from on_one_thread(self._differentiate(), self._trail.dim**2)
 
     def _differentiate(self) -> Steps[None]:
-        newton, reach = self._newton, self._newton.reach
+        newton = self._newton
         newton.here = self.here
         yield from newton.step()
         self.here, self._steps = newton.here, self._steps + 1
+        self._longest = max(self._longest, newton.reach)
+        self._looking &= BRISK * newton.reach > self._longest
         if not self._may_regress or newton.done or not newton.hessian.size:
             return
         if newton.blind:
             self._give_way()
-        elif self._looking and self._steps in CHECKS and BRISK * newton.reach > reach:
+        elif self._looking and self._steps in CHECKS:
             weights = self._trail.rng.standard_normal(self._trail.dim)
             span = Stencil(self.here.point, newton.hessian).blend(weights, SPAN * newton.reach)
             rough = yield from roughness(self.here, span)
-            self._looking = rough > SMOOTH
+            self._looking = not rough < SMOOTH
             if rough > RIPPLED:
                 self._give_way()
 

@@ -20,7 +20,9 @@ COARSE_PROBE = 1e-2  # the same for a central difference, tried after a step has
 MAX_FAILURES = 3
 LUCK = 10  # times the noise: a gain below this does not show that differences work
 LEAST_LADDER = 3  # places that a gradient must leave in its batch, for a line search to share it
-NEARBY = 0.3, 3.0  # multiples of a step. Where it ends between them, the gradient at 1 will serve.
+NEARBY = 3.3  # a gradient serves a step that ends within this factor of the length where it was measured
+LOOKS_AHEAD = 2  # along one line, before it is searched alone
+HABIT = 0.14  # the last step's weight in the usual length
 
 
 def update_bfgs(hessian: Floats, s: Floats, y: Floats) -> None:
@@ -99,6 +101,7 @@ class Newton:
         self._last: tuple[Floats, Floats] | None = None  # the previous point and its gradient
         self._ahead: _Ahead | None = None
         self._noise: float | None = None
+        self._usual_length = 1.0  # of a step, as a multiple of the model's. BFGS errs the same way for long.
         self._failures = 0
         self._only_trend_pays = self._closer = False
 
@@ -121,7 +124,7 @@ class Newton:
         before, promised = self.here, np.inf
         if np.isfinite(gradient).all():
             self._learn(before.point, gradient)
-            promised = yield from self._follow(gradient, measured=True)
+            promised = yield from self._follow(gradient)
         gain, rounding = before.value - self.here.value, ROUNDING * abs(before.value)
         if gain > max(rounding, self._only_trend_pays * LUCK * (self._noise or 0.0)):
             self._failures, self.reach, self._only_trend_pays = 0, np.sqrt(2 * gain), False
@@ -137,11 +140,11 @@ class Newton:
         """A step on a gradient that is in hand. Whether it gained: if not, only the estimate may be at fault."""
         before, self._ahead = self.here, None
         self._learn(ahead.point, ahead.gradient)
-        yield from self._follow(ahead.carried(before.point, self.hessian), measured=False)
+        yield from self._follow(ahead.carried(before.point, self.hessian))
         if not self.here.beats(before):
             self._ahead = None
             return False
-        self.reach = np.sqrt(2 * (before.value - self.here.value))
+        self.reach, self._only_trend_pays = np.sqrt(2 * (before.value - self.here.value)), False
         return True
 
     def _first_step(self) -> Steps[None]:
@@ -158,8 +161,7 @@ class Newton:
         direction = clip(self.here.point - slope / curvature) - self.here.point
         before = self.here
         if slope.dot(direction) < 0:
-            yield from (line := Line(before, direction, slope.dot(direction))).search(self._width)
-            self.here = line.end
+            yield from self._search(Line(before, direction, slope.dot(direction)))
         self._only_trend_pays = self.here.beats(before)
 
     def _probe_length(self, share: float) -> float:
@@ -185,27 +187,38 @@ class Newton:
         if last is not None:
             update_bfgs(self.hessian, point - last[0], gradient - last[1])  # (6.5)
 
-    def _follow(self, gradient: Floats, measured: bool) -> Steps[float]:
+    def _follow(self, gradient: Floats) -> Steps[float]:
         """Search towards the model's minimiser. Returns the gain that the slope alone promised."""
-        direction = newton_direction(self.here.point, gradient, self.hessian)
+        point = self.here.point
+        direction = newton_direction(point, gradient, self.hessian)
         slope = float(gradient.dot(direction))
         if slope < 0:
-            line = Line(self.here, direction, slope)
-            if self._spare >= LEAST_LADDER:
-                self._ahead = yield from self._look_ahead(line)
-            if not self._ahead and (measured or line.length):
-                yield from line.search(self._width)
-            self.here = line.end
+            # Only a whole step lands exactly on the face that it aims for.
+            lands = ((np.abs(point + direction - 0.5) >= 0.5) & (direction != 0)).any()
+            line = Line(self.here, direction, slope, 1.0 if lands else self._usual_length)
+            yield from self._search(line)
+            self._usual_length *= (min(max(line.length, 0.1), 3.0) / self._usual_length) ** HABIT
         return -slope
 
-    def _look_ahead(self, line: Line) -> Steps[_Ahead | None]:
-        """Try the line's lengths and measure the next gradient in one batch."""
-        lengths = ladder(self._spare)
+    def _search(self, line: Line) -> Steps[None]:
+        for _ in range(LOOKS_AHEAD if self._spare >= LEAST_LADDER else 0):
+            if line.walled or not (guess := line.guess()) > 0:
+                break
+            self._ahead = yield from self._look_ahead(line, guess)
+            if self._ahead:
+                break
+        if not self._ahead:
+            yield from line.search(self._width)
+        self.here = line.end
+
+    def _look_ahead(self, line: Line, guess: float) -> Steps[_Ahead | None]:
+        """In one batch, try lengths around `guess` and measure the gradient there."""
+        lengths = [guess * multiple for multiple in ladder(self._spare)]
         points = line.points(lengths)
         stencil = Stencil(points[0], self.hessian)
         probes = stencil.lengths(self._probe_length(FINE_PROBE))
         values = yield np.vstack([points, stencil.points(probes)])
         line.note(lengths, values[: len(lengths)])
         gradient = stencil.gradient(probes, values[len(lengths) :] - values[0])
-        serves = NEARBY[0] < line.length < NEARBY[1] and np.isfinite(gradient).all()
-        return _Ahead(points[0], gradient, line) if serves else None
+        serves = 1 / NEARBY < line.length / guess < NEARBY and not line.walled
+        return _Ahead(points[0], gradient, line) if serves and np.isfinite(gradient).all() else None

@@ -115,4 +115,8 @@ class Regression:
         extra = rng.standard_normal((max(self._batch - 1 - dim, 0), dim)) / np.sqrt(dim)
         offsets = self.reach * np.vstack([unknown[: self._batch - 1], extra]) @ self._inverse
         offsets /= np.maximum(1.0, np.abs(offsets).max(axis=1) / SPREAD)[:, None]
-        return clip(np.vstack([point + step, clip(point + step) + offsets]))
+        centre = clip(point + step)
+        # Clipping a point into the cube takes it off a narrow valley's floor, so the side that loses less is taken.
+        sides = np.array([centre + offsets, centre - offsets])
+        losses = np.abs((clip(sides) - sides) @ self._factor).sum(axis=2)
+        return np.vstack([centre, clip(np.where((losses[0] <= losses[1])[:, None], *sides))])
