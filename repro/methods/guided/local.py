@@ -1,5 +1,7 @@
 """Which model a descent steps on: one from differences, or for a while one fitted to points far apart."""
 
+from statistics import fmean
+
 import numpy as np
 
 from repro.methods.guided.blas import on_one_thread
@@ -14,7 +16,7 @@ WIDE = 0.05  # box widths. A descent with a smaller radius is meant to keep to i
 CHECKS = (1, 2, 3, 5)  # the steps after which it looks for ripples
 BRISK = 50  # differences are doing well once a step is this many times shorter than the longest
 SPAN = 0.6  # of a look for ripples, to each side, as a share of the last step
-SMOOTH, RIPPLED = 0.02, 0.25  # a roughness below the first ends the looking, and above the second is ripples
+SMOOTH, RIPPLED = 0.05, 0.22  # a roughness below the first ends the looking, and above the second is ripples
 RUGGED = 0.4  # a line that misses a parabola by this share of its bend has no quadratic trend to follow
 FLOOR = 0.05  # terms below this share of the bend are too small to mislead
 _PLACES = np.array([0, -3, -2, -1, 1, 2, 3]) / 3
@@ -38,6 +40,7 @@ class LocalSearch:
         self._trail, self.here, self._steps, self._longest = trail, here, 0, 0.0
         self._newton = Newton(trail, here, radius)
         self._regression: Regression | None = None
+        self._roughnesses: list[float] = []
         self._may_regress = self._looking = radius > WIDE and trail.dim <= MAX_DIM
 
     @property
@@ -66,11 +69,16 @@ class LocalSearch:
         if newton.blind:
             self._give_way()
         elif self._looking and self._steps in CHECKS:
-            weights = self._trail.rng.standard_normal(self._trail.dim)
-            span = Stencil(self.here.point, newton.hessian).blend(weights, SPAN * newton.reach)
-            rough = yield from roughness(self.here, span)
-            self._looking = not rough < SMOOTH
-            if rough > RIPPLED:
+            yield from self._look_for_ripples()
+
+    def _look_for_ripples(self) -> Steps[None]:
+        """One line can mislead, so all the looks so far count."""
+        weights = self._trail.rng.standard_normal(self._trail.dim)
+        span = Stencil(self.here.point, self._newton.hessian).blend(weights, SPAN * self._newton.reach)
+        if np.isfinite(found := (yield from roughness(self.here, span))):
+            self._roughnesses.append(found)
+            self._looking = fmean(self._roughnesses) > SMOOTH
+            if fmean(self._roughnesses) > RIPPLED:
                 self._give_way()
 
     def _give_way(self) -> None:
