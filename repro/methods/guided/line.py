@@ -10,7 +10,9 @@ from repro.search.method import Steps
 
 MAX_ROUNDS = 16
 TOLERANCE = 0.2  # a search ends when it expects less than this share of what it has gained
+CHEAP_UP_TO = 10  # dimensions. Past that a gradient is dear, and BFGS needs exact searches for longer.
 STRAIGHT = 0.9  # a stretch that keeps this share of the first slope has not begun to curve
+CONCAVE = 8  # one that falls this many times as fast has come over a brow, not up to a wall
 SHORTEST = 2.0**-54  # in box widths: half the spacing of floats in the upper half of the cube
 GROWTH = 6  # of the length, at most, from one round to the next
 
@@ -52,8 +54,8 @@ class Line:
     @property
     def walled(self) -> bool:
         """Whether the values fall straight to the end (by Goldstein's test) and then rise, as no parabola does."""
-        fall = self._seen[self.length] - self._seen[0.0]
-        return bool(fall < STRAIGHT * self._slope * self.length) and self.length < max(self._seen)
+        fall, promised = self._seen[0.0] - self._seen[self.length], -self._slope * self.length
+        return bool(STRAIGHT * promised < fall < CONCAVE * promised) and self.length < max(self._seen)
 
     def points(self, lengths: list[float]) -> Floats:
         return clip(self._origin + np.multiply.outer(lengths, self.direction))
@@ -65,7 +67,8 @@ class Line:
 
     def guess(self) -> float:
         """The length at which a parabola expects the search to end."""
-        return _vertex(*self._in_order(), self._slope) if len(self._seen) > 1 else self._first
+        tolerance = TOLERANCE * min(1.0, CHEAP_UP_TO / len(self.direction)) ** 2
+        return _vertex(*self._in_order(), self._slope, tolerance) if len(self._seen) > 1 else self._first
 
     def search(self, width: int) -> Steps[None]:
         """Go on, `width` points a round. A gradient costs D values, so a few more here are well spent."""
@@ -103,7 +106,7 @@ def _shape(lengths: list[float], values: list[float], best: int) -> tuple[float,
     return parabola(lengths[p] - at, values[p] - lowest, lengths[q] - at, values[q] - lowest)
 
 
-def _vertex(lengths: list[float], values: list[float], best: int, slope: float) -> float:
+def _vertex(lengths: list[float], values: list[float], best: int, slope: float, tolerance: float) -> float:
     """Where a parabola puts the minimum of a line that starts with `slope`; a length already tried means stop."""
     at, lowest = lengths[best], values[best]
     if best == 0:
@@ -112,6 +115,6 @@ def _vertex(lengths: list[float], values: list[float], best: int, slope: float) 
     slope, curvature = _shape(lengths, values, best)
     if not curvature > 0:
         return GROWTH * at if best + 1 == len(lengths) else at
-    if slope / curvature * slope / 2 < TOLERANCE * (values[0] - lowest):
+    if slope / curvature * slope / 2 < tolerance * (values[0] - lowest):
         return at
     return min(at - slope / curvature, GROWTH * at)
