@@ -13,6 +13,7 @@ TOLERANCE = 0.2  # a search ends when it expects less than this share of what it
 CHEAP_UP_TO = 10  # dimensions. Past that a gradient is dear, and BFGS needs exact searches for longer.
 STRAIGHT = 0.9  # a stretch that keeps this share of the first slope has not begun to curve
 CONCAVE = 8  # one that falls this many times as fast has come over a brow, not up to a wall
+EXACT = 1e-3  # a line is a parabola if that predicts its first slope to within this share
 SHORTEST = 2.0**-54  # in box widths: half the spacing of floats in the upper half of the cube
 GROWTH = 6  # of the length, at most, from one round to the next
 
@@ -106,15 +107,21 @@ def _shape(lengths: list[float], values: list[float], best: int) -> tuple[float,
     return parabola(lengths[p] - at, values[p] - lowest, lengths[q] - at, values[q] - lowest)
 
 
-def _vertex(lengths: list[float], values: list[float], best: int, slope: float, tolerance: float) -> float:
-    """Where a parabola puts the minimum of a line that starts with `slope`; a length already tried means stop."""
+def _vertex(
+    lengths: list[float], values: list[float], best: int, first_slope: float, tolerance: float
+) -> float:
+    """Where a parabola puts the minimum of a line that starts with `first_slope`; a length already tried means stop."""
     at, lowest = lengths[best], values[best]
     if best == 0:
-        curvature = 2 * ((values[1] - lowest) / lengths[1] - slope) / lengths[1]
-        return min(max(-slope / curvature, 0.1 * lengths[1]), 0.5 * lengths[1]) if curvature > 0 else 0.0
+        curvature = 2 * ((values[1] - lowest) / lengths[1] - first_slope) / lengths[1]
+        return (
+            min(max(-first_slope / curvature, 0.1 * lengths[1]), 0.5 * lengths[1]) if curvature > 0 else 0.0
+        )
     slope, curvature = _shape(lengths, values, best)
     if not curvature > 0:
         return GROWTH * at if best + 1 == len(lengths) else at
+    if abs(slope - curvature * at - first_slope) < EXACT * -first_slope:
+        tolerance = EXACT / 10  # on a quadratic, exact searches end BFGS in D steps
     if slope / curvature * slope / 2 < tolerance * (values[0] - lowest):
         return at
     return min(at - slope / curvature, GROWTH * at)

@@ -95,9 +95,7 @@ class Newton:
         self.here, self._radius, self.done = here, radius, not np.isfinite(here.value)
         self.hessian, self.reach = np.empty((0, 0)), 0.0
         self._width = trail.line_batch
-        self._spare = min(
-            -trail.dim % trail.batch_size, trail.line_batch
-        )  # places beside a gradient's points
+        self._spare = min(-trail.dim % trail.batch_size, self._width)  # places beside a gradient's points
         self._last: tuple[Floats, Floats] | None = None  # the previous point and its gradient
         self._ahead: _Ahead | None = None
         self._noise: float | None = None
