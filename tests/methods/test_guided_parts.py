@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from repro.methods.guided.axes import Axes
 from repro.methods.guided.blas import cholesky
-from repro.methods.guided.resampling import Evolution
+from repro.methods.guided.evolution import Evolution
+from repro.methods.guided.landscape import seems_separable
 from repro.methods.guided.trail import Sample, Trail
 
 
@@ -51,7 +52,7 @@ def test_a_generation_is_mirrored_and_orthogonal():
 )
 def test_separability_is_recognised(fun, separable):
     here = Sample(np.full(4, 0.5), fun(np.full((1, 4), 0.5))[0])
-    assert finish(Axes(Trail(4, np.random.default_rng(0), 1), None).seem_separable(here), fun)[0] == separable
+    assert finish(seems_separable(Trail(4, np.random.default_rng(0), 1), here), fun)[0] == separable
 
 
 @given(st.floats(0, 1), st.integers(0, 99))

@@ -6,14 +6,17 @@ import numpy as np
 
 from repro.methods.guided import constrained
 from repro.methods.guided.axes import Axes
+from repro.methods.guided.breeding import Breeding, Mending
 from repro.methods.guided.centre_descents import CentreDescents
 from repro.methods.guided.descent import Descent
+from repro.methods.guided.evolution import Evolution
+from repro.methods.guided.groups import Groups
 from repro.methods.guided.lane import Lane
 from repro.methods.guided.lanes import Lanes
 from repro.methods.guided.move import Challenge, Descend, Move
 from repro.methods.guided.neighbours import Neighbours
 from repro.methods.guided.noise import minding_noise
-from repro.methods.guided.resampling import Evolution, Resampling
+from repro.methods.guided.resampling import Resampling
 from repro.methods.guided.restarts import Restarts
 from repro.methods.guided.schedule import Schedule, scout
 from repro.methods.guided.sieve import Sieve
@@ -26,7 +29,16 @@ from repro.search.checks import fits_in_memory, settle, whole
 from repro.search.method import Context, Start, Steps
 
 # Of two moves that are equally due, the earlier goes first.
-MOVES: tuple[type[Move], ...] = (Descent, Restarts, Resampling, CentreDescents, Axes)
+MOVES: tuple[type[Move], ...] = (
+    Descent,
+    Restarts,
+    Breeding,
+    Resampling,
+    CentreDescents,
+    Axes,
+    Mending,
+    Groups,
+)
 INTEGER_MOVES = (Neighbours, Sieve)  # which join them
 MAX_DIM = 2_000  # free coordinates: the models are D × D matrices
 START_STEPS, START_GENERATIONS = 10, 20  # of the short search that gives other methods a population
@@ -34,7 +46,7 @@ START_STEPS, START_GENERATIONS = 10, 20  # of the short search that gives other 
 
 @dataclass(frozen=True)
 class Guided:
-    """Descents on a learned quadratic, global searches along the axes, and resampling along a covariance.
+    """Descents, searches along the axes, screened populations, and resampling along a covariance.
 
     The budget moves to whichever pays. The moves see only the unit cube, so they depend neither on
     where the origin is nor on any coordinate's unit. Loose bounds get further views of the box.
@@ -71,8 +83,10 @@ class GuidedWith(Guided):
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, moves=lambda _, moves: tuple(moves))
-        if not any(move.share for move in self.moves):
-            raise ValueError("moves must include one that takes turns: one with a share above 0")
+        if not any(move.share and move is not Groups for move in self.moves):
+            raise ValueError(
+                "moves must include one that takes turns: one with a share above 0, other than Groups"
+            )
 
 
 @dataclass(frozen=True)
@@ -97,7 +111,7 @@ def _check_size(box: Box, batch_size: int) -> None:
             f"the guided search takes at most {MAX_DIM:,} free coordinates, not {free:,}; "
             'use method="de" without init="guided"'
         )
-    fits_in_memory("a batch", max(batch_size, 2 * int(free)), box.dim)
+    fits_in_memory("a batch", max(2 * batch_size, 2 * int(free)), box.dim)
 
 
 def _short_search(trail: Trail, size: int) -> Steps[Population]:

@@ -6,9 +6,9 @@ import numpy as np
 import scipy
 
 from repro.methods.guided.blas import one_thread
+from repro.methods.guided.evolution import Evolution
 from repro.methods.guided.quadratic import FULL_UP_TO, Quadratic, term_count
-from repro.methods.guided.resampling import MAX_GENERATION, Evolution
-from repro.methods.guided.trail import RESOLUTION, SPREAD, Trail, clip, usual_size
+from repro.methods.guided.trail import MAX_GENERATION, RESOLUTION, SPREAD, Trail, clip, usual_size
 from repro.search.box import Floats
 from repro.search.method import Steps
 
@@ -33,21 +33,18 @@ class Averaging(Evolution):
     def run(self) -> Steps[None]:
         """Until it has shrunk to a point."""
         self.trail.move = "averaging"
-        while self._width() > 10 * RESOLUTION:
+        while self.width > 10 * RESOLUTION:
             window = []
             for _ in range(WINDOW):
                 points, values = yield from self.generation()
                 window.append(values)
                 self._keep(points, values)
-                self.sigma *= min(1.0, WIDEST / self._width())
+                self.sigma *= min(1.0, WIDEST / self.width)
                 self._centre = self._centre + SMOOTHING * (clip(self.mean) - self._centre)
             lead = lead_of(np.concatenate(window[-WINDOW // 3 :]), np.concatenate(window[: WINDOW // 3]))
             self.sigma *= GROWTH if lead < CLEAR else 1  # wider steps stand out from the noise too
             size = self.lam * GROWTH ** (1 if lead < CLEAR else -0.5 if lead > 2 * CLEAR else 0)
             self.resize(int(min(max(size, self._least), MAX_GENERATION // self.trail.dim)))
-
-    def _width(self) -> float:
-        return self.sigma * np.sqrt(self.C.diagonal().max())
 
     def _keep(self, points: Floats, values: Floats) -> None:
         self._seen.append((points, values))

@@ -4,22 +4,26 @@ Parabolas refine the dips already seen. Between them, the gap that needs the lea
 a new best value is split, as in STEP (Langerman, Seront and Bersini, 1994).
 """
 
+import math
 from collections import deque
 from itertools import cycle
 from statistics import median
 
 import numpy as np
 
+from repro.methods.guided.landscape import hills, seems_separable
 from repro.methods.guided.move import POLISH, Ask, Challenge, Move
-from repro.methods.guided.trail import FAR, RESOLUTION, ROUNDING, Sample, Trail
+from repro.methods.guided.strand import together
+from repro.methods.guided.trail import FAR, RESOLUTION, ROUNDING, Sample, Trail, best_of
 from repro.search.box import Floats
 from repro.search.kernels import kernel
 from repro.search.method import Steps
 
-FRESH_STEPS, KEPT_STEPS = 10, 14  # a visit's evaluations, after a new survey or with an old profile
+FEW_STEPS, MANY_STEPS = 8, 20  # a visit's evaluations: many, if its old profile has several dips
 RELEVANT = 1e-2  # a gain below this share of the recent ones is left for later
 MAX_PROFILE = 600  # points remembered for each axis
 MAX_SWEEPS = 40  # in one turn
+ABREAST = 2  # axes that are searched at once, at least
 IDLE_SWEEPS = 5  # on a separable function, how long the axes are searched after the last gain
 
 # Places from 0 to 1 along a line, in order, and the values there.
@@ -90,21 +94,37 @@ def _next_places(profile: Profile, margin: float, refine: bool, count: int) -> F
     return np.array(chosen)
 
 
+def _joined(before: Sample, found: list[Sample]) -> Steps[Sample]:
+    """The best of the points found along different axes, or all their changes at once if that is better still."""
+    best, point = min(found, key=lambda each: each.value), before.point
+    for each in found:
+        point = np.where(each.point == before.point, point, each.point)
+    if np.array_equal(point, best.point):
+        return best
+    return min(best, best_of(point[None], (yield point[None])), key=lambda each: each.value)
+
+
 class Axes(Move):
     """Searches the axes in turn. An axis keeps its profile while moves along the others leave its shape alone."""
 
-    name, share, wait, opens = "axes", 0.05, 30, True
+    name, share, independent, half_life = "axes", 0.03, False, 4
 
     def __init__(self, trail: Trail, ask: Ask) -> None:
         super().__init__(trail, ask)
         self._order = cycle(trail.rng.permutation(trail.dim).tolist())
         self._profiles: dict[int, Profile] = {}
         self._has_paid = False
+        # Workers are kept busy by searching several axes at once, and past that by several places on each.
+        self._width = math.ceil(trail.line_batch / trail.dim)
+        self._abreast = min(max(ABREAST, trail.batch_size // self._width), trail.dim)
 
-    def turn(self) -> Steps[bool]:
+    def relieves(self) -> bool:
+        return self.trail.shape.separable
+
+    def turn(self) -> Steps[None]:
         """Look for other basins along the axes through the best point, for as long as that finds any."""
         trail, idle = self.trail, 0
-        separable = yield from self.seem_separable(trail.best)
+        separable = yield from seems_separable(trail, trail.best)
         for _ in range(MAX_SWEEPS):
             before = trail.best
             swept = yield from self._sweep(before, 0.0, trail.dim if separable or self._has_paid else 3)
@@ -116,25 +136,27 @@ class Axes(Move):
                 polished = yield from self.ask(POLISH, swept)
                 if swept.value - polished.value > before.value - swept.value:
                     break
-        return False
 
     def answer(self, request: object, here: Sample) -> Steps[Sample]:
         if not isinstance(request, Challenge):
             return here
-        start = self.trail.count
+        start = self.trail.spent
         found = yield from self._sweep(here, request.rate, request.patience)
-        self._has_paid |= here.value - found.value > request.rate * (self.trail.count - start)
+        self._has_paid |= here.value - found.value > request.rate * (self.trail.spent - start)
         return found
 
     def _sweep(self, here: Sample, rate: float, patience: int) -> Steps[Sample]:
         """Search each axis once, or until `patience` in a row gain less than `rate` an evaluation."""
         trail, misses, gains = self.trail, 0, deque[float](maxlen=15)
-        for _ in range(trail.dim):
-            start, before = trail.count, here
-            here = yield from self.search_next(before, rate, median(gains or [0.0]))
-            gains.append(before.value - here.value)
-            misses = 0 if here.beats(before) and gains[-1] > rate * (trail.count - start) else misses + 1
-            if misses == patience:
+        for first in range(0, trail.dim, self._abreast):
+            start, before, count = trail.spent, here, min(self._abreast, trail.dim - first)
+            found = yield from together(
+                self.search_next(before, rate, median(gains or [0.0])) for _ in range(count)
+            )
+            gains.extend(before.value - each.value for each in found)
+            here = yield from _joined(before, found)
+            paid = here.beats(before) and before.value - here.value > rate * (trail.spent - start)
+            if (misses := 0 if paid else misses + count) >= patience:
                 break
         return here
 
@@ -143,11 +165,11 @@ class Axes(Move):
 
         Gains far below `usual_gain` an axis, or `rate` an evaluation, are left for later.
         """
-        axis, width = next(self._order), self.trail.line_batch
-        profile, steps = (yield from self._recall(here, axis)), KEPT_STEPS
-        if profile is None:
-            profile, steps = (yield from self._survey(here, axis)), FRESH_STEPS
-        floor = max(RELEVANT * max(usual_gain, rate * KEPT_STEPS), ROUNDING * abs(here.value), 1e-300)
+        axis, width = next(self._order), self._width
+        profile = yield from self._recall(here, axis)
+        steps = MANY_STEPS if profile and hills(profile[1]).any() else FEW_STEPS
+        profile = profile or (yield from self._survey(here, axis))
+        floor = max(RELEVANT * max(usual_gain, rate * MANY_STEPS), ROUNDING * abs(here.value), 1e-300)
         for step in range(max(steps // width, 3)):
             margin = max(floor, RELEVANT * (here.value - profile[1][profile[1].argmin()]))
             places = _next_places(profile, margin, refine=step % 5 != 4, count=width)  # each fifth explores
@@ -159,18 +181,9 @@ class Axes(Move):
         found = Sample(_along(here, axis, places[[best]])[0], values[best])
         return found if found.value < here.value else here
 
-    def seem_separable(self, here: Sample) -> Steps[bool]:
-        """Whether moving two halves of the coordinates at once changes the value by the sum of their effects."""
-        rng, dim = self.trail.rng, self.trail.dim
-        half, other = rng.permutation(dim) < dim // 2, rng.random(dim)
-        moved = np.array([np.where(half, other, here.point), np.where(half, here.point, other), other])
-        first, second, both = (yield moved) - here.value
-        small, large = sorted((first, second), key=abs)  # a huge penalty must not absorb the other effect
-        return bool(abs(both - large - small) <= 1e-7 * abs(small) + 10 * ROUNDING * abs(here.value))
-
     def _survey(self, here: Sample, axis: int) -> Steps[Profile]:
         """A first profile: the present place, both ends, and a few places spread between."""
-        count = max(self.trail.line_batch, 5) - 2
+        count = max(self._width, 5) - 2
         places = np.concatenate(([0.0, 1.0], (np.arange(count) + self.trail.rng.random(count)) / count))
         places = places[places != here.point[axis]]
         return _with((here.point[[axis]], np.array([here.value])), places, (yield _along(here, axis, places)))

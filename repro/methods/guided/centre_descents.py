@@ -4,7 +4,7 @@ from repro.methods.guided.move import POLISH, Centre, Move
 from repro.methods.guided.trail import Sample, best_of
 from repro.search.method import Steps
 
-SHARE = 0.2  # of the population's evaluations
+SHARE = 0.15  # of the population's evaluations
 FIRST_COST = 10  # evaluations per dimension that a descent is taken to cost, before one has run
 
 
@@ -17,7 +17,7 @@ class CentreDescents(Move):
             return here
         if request.born != self._born:
             self._born, self._due = request.born, request.born + FIRST_COST * self.trail.dim / SHARE
-        if (start := self.trail.count) >= self._due:
+        if (start := self.trail.spent) >= self._due:
             here = yield from self.ask(POLISH, best_of(here.point[None], (yield here.point[None])))
-            self._due = self.trail.count + (self.trail.count - start) / SHARE
+            self._due = self.trail.spent + (self.trail.spent - start) / SHARE
         return here

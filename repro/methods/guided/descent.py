@@ -1,4 +1,4 @@
-"""Descents: local steps for as long as they pay, in a race with whichever moves take up a challenge."""
+"""Descents: local steps for as long as they pay. On a rugged landscape, other moves may race them."""
 
 from collections import deque
 
@@ -7,7 +7,7 @@ from repro.methods.guided.move import Challenge, Descend, Move
 from repro.methods.guided.trail import FAR, SAME_POINT, Sample, Trail
 from repro.search.method import Steps
 
-GIVE_UP = 30  # a descent ends when its gap to the best value is this many times its last three steps' gain
+GIVE_UP = 10  # a descent ends when its gap to the best value is this many times its last three steps' gain
 FIRST_CHALLENGE = 6  # steps into a race. The next is 3 after a challenge that wins; a loss triples the wait.
 
 
@@ -28,19 +28,19 @@ class Descent(Move):
                 return search.here
             if known and known.value <= search.here.value and known.distance(search.here) < SAME_POINT / 2:
                 return search.here
-            if request.race and course.steps == due:
+            if request.race and self.trail.shape.rugged and course.steps >= due:
                 wait = 3 if (yield from self._overtaken(search, course, wait)) else 3 * wait
-                due += wait
+                due = course.steps + wait
 
     def _overtaken(self, search: LocalSearch, course: "_Course", wait: int) -> Steps[bool]:
         """Let the other moves go on from the descent's point. Whether they gained more an evaluation."""
-        trail, here, start = self.trail, search.here, self.trail.count
+        trail, here, start = self.trail, search.here, self.trail.spent
         rate = course.gain / (start - course.recent[0][0])
         # A challenge that loses costs about an eighth of the `wait` steps since the last one.
         search.here = yield from self.ask(Challenge(rate, patience=1 + wait * trail.dim // 128), here)
-        if won := here.value - search.here.value > rate * (trail.count - start):
+        if won := here.value - search.here.value > rate * (trail.spent - start):
             search.forget_slope()  # a jump to another basin says nothing about curvature, or about the pace
-            course.recent = deque([(trail.count, search.here.value)], maxlen=4)
+            course.recent = deque([(trail.spent, search.here.value)], maxlen=4)
         return won
 
 
@@ -49,11 +49,11 @@ class _Course:
 
     def __init__(self, trail: Trail, start: Sample) -> None:
         self._trail, self._stage, self.steps = trail, 20 + trail.dim // 2, 0
-        self._marks, self.recent = deque([start], maxlen=3), deque([(trail.count, start.value)], maxlen=4)
+        self._marks, self.recent = deque([start], maxlen=3), deque([(trail.spent, start.value)], maxlen=4)
 
     def note(self, here: Sample) -> None:
         self.steps += 1
-        self.recent.append((self._trail.count, here.value))
+        self.recent.append((self._trail.spent, here.value))
         self.gain = self.recent[0][1] - here.value
         if self.steps % self._stage == 0:
             self._marks.append(here)

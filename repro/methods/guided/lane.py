@@ -1,9 +1,8 @@
 """One search of the unit cube, seen from the box."""
 
-from typing import Any
-
 import numpy as np
 
+from repro.methods.guided.strand import hearing
 from repro.methods.guided.trail import Trail
 from repro.methods.guided.view import View
 from repro.methods.guided.walls import Walls
@@ -35,18 +34,14 @@ class Lane:
         self.trail.record(self.view.from_box(points), heard)
 
     def drive(self, steps: Steps[T]) -> Steps[T]:
+        return hearing(steps, self._evaluate)
+
+    def _evaluate(self, asked: Floats) -> Steps[Floats]:
         trail = self.trail
-        values: Any = None
-        while True:
-            try:
-                # The moves let failed values run through their arithmetic, and test the outcome.
-                with np.errstate(all="ignore"):
-                    asked = steps.send(values)
-            except StopIteration as finish:
-                return finish.value
-            points = trail.fill_batch(asked)
-            heard = (yield self.view.to_box(points)).copy()
-            self._proposed[trail.move] = self._proposed.get(trail.move, 0) + len(points)
-            self._walls.mark(heard[:, 0] if trail.feasibility else heard)
-            values = trail.record(points, heard)[: len(asked)]
-            trail.rows = trail.rows[: len(asked)]
+        points = trail.fill_batch(asked)
+        heard = (yield self.view.to_box(points)).copy()
+        self._proposed[trail.move] = self._proposed.get(trail.move, 0) + len(points)
+        self._walls.mark(heard[:, 0] if trail.feasibility else heard)
+        values = trail.record(points, heard)[: len(asked)]
+        trail.rows = trail.rows[: len(asked)]
+        return values

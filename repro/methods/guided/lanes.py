@@ -34,7 +34,7 @@ class Lanes:
     """
 
     def __init__(self, context: Context, batch_size: int, moves: Sequence[type[Move]]) -> None:
-        self._context, self._batch_size, self._moves, self._walls = context, batch_size, moves, Walls()
+        self._context, self.batch_size, self._moves, self._walls = context, batch_size, moves, Walls()
         box, self.count = context.box, 0
         self.continuous = (box.width > 0) & (True if context.integers is None else ~context.integers)
         self._wide = [self.through(view) for view in (View(box), *by_decades(box, self.continuous))]
@@ -50,15 +50,15 @@ class Lanes:
         )  # batches, and what was heard of them
 
     def anew(self) -> "Lanes":
-        return Lanes(self._context, self._batch_size, self._moves)
+        return Lanes(self._context, self.batch_size, self._moves)
 
     def through(self, view: View) -> Lane:
-        return Lane(view, self._context, self._batch_size, self._walls)
+        return Lane(view, self._context, self.batch_size, self._walls)
 
     def padded(self, points: Floats) -> Floats:
         """With random points after them, to fill a batch."""
         return np.vstack(
-            [points, self._context.box.sample(self._context.rng, -len(points) % self._batch_size)]
+            [points, self._context.box.sample(self._context.rng, -len(points) % self.batch_size)]
         )
 
     def begin(self, start: Start | None, x0: Floats | None = None) -> Steps[None]:
@@ -70,7 +70,8 @@ class Lanes:
             size = self.leader.trail.whole_batches(2 * usual_size(self.dim))
             self._adopt(*(yield from first_population(context, start, size)))
         for lane in self._wide:
-            self._open(lane, 0 if lane is self.leader else HEAD_START * self.dim, guesses.get(lane))
+            wait = 0 if lane is self.leader else HEAD_START * self.dim / lane.view.novelty
+            self._open(lane, wait, guesses.get(lane))
         self._share_out()
 
     def advance(self) -> Steps[bool]:
@@ -122,7 +123,11 @@ class Lanes:
             np.array([np.log(lane.view.grain(point)[inside]).sum() for lane in self._wide]) / self.dim
         )
         coarseness[0] -= math.log(TRUST) if self._context.feasibility else 0.0
-        shares = np.fmax(np.exp(2 * (coarseness.min() - coarseness)), LEAST_SHARE)
+        shares = np.exp(2 * (coarseness.min() - coarseness))
+        shares *= [1.0 if lane is self.leader else lane.view.novelty for lane in self._wide]
+        if self.leader is self._wide[0]:
+            shares[0] = max(shares[0], 1 - self._wide[-1].view.novelty)
+        shares = np.fmax(shares / shares.max(), LEAST_SHARE)
         shares[[self.evidence.awaits(lane.view) for lane in self._wide]] = 1.0
         earlier, self._shares = self._shares, dict(zip(self._wide, shares.tolist(), strict=True))
         if self._close:

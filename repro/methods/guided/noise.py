@@ -1,18 +1,16 @@
 """Watching for noise, and the search once there is some. The lowest value is then only the luckiest."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import NoReturn
 
 from repro.methods.guided.averaging import Averaging
 from repro.methods.guided.lanes import Lanes
 from repro.methods.guided.referee import LEAST_SAMPLES, Referee
 from repro.methods.guided.repeats import Repeats
+from repro.methods.guided.strand import hearing
 from repro.methods.starts import evaluated
 from repro.search.box import Floats
-from repro.search.method import Context, Start, Steps, T
+from repro.search.method import Context, Start, Steps
 
 CHECK_GROWTH = 8  # of the run, between two such repeats
 TRIAL_GROWTH = 1.6  # of the run, between two trials of the candidates for the answer
@@ -28,7 +26,8 @@ def minding_noise(lanes: Lanes, context: Context, start: Start | None) -> Steps[
     repeats, checked = Repeats(context, lanes), None
     # On whole numbers alone, no point is paid for twice.
     earliest = latest = 0.0 if lanes.continuous.any() else math.inf
-    ended, context.belief.wary = False, latest == 0
+    latest += 2 * (lanes.batch_size - 1)  # a repeat would take a whole round of many workers
+    ended, context.belief.wary = False, earliest == 0
     yield from lanes.begin(start, context.x0)
     while True:
         # Noise ends a search at a lucky point, so that is the best time to look.
@@ -48,18 +47,6 @@ def minding_noise(lanes: Lanes, context: Context, start: Start | None) -> Steps[
             context.belief.settled = lanes.evidence.suffices
 
 
-def _hearing(steps: Steps[T], hear: Callable[[Floats], Steps[Floats]]) -> Steps[T]:
-    """`steps`, with each of its batches answered by `hear`."""
-    heard: Any = None
-    while True:
-        try:
-            with np.errstate(all="ignore"):
-                points = steps.send(heard)
-        except StopIteration as finish:
-            return finish.value
-        heard = yield from hear(points)
-
-
 class UnderNoise:
     """The lanes go on, since they are quickest while the noise is slight. An evolution that averages joins them."""
 
@@ -71,7 +58,7 @@ class UnderNoise:
         self._waiting = next(self._averager)
 
     def run(self) -> Steps[NoReturn]:
-        return _hearing(self._run(), self._counted)
+        return hearing(self._run(), self._counted)
 
     def _counted(self, points: Floats) -> Steps[Floats]:
         self._count += len(points)
@@ -106,7 +93,7 @@ class UnderNoise:
         if can_outvote and self._referee.sees_glitches and not self._outvotes:
             self._outvotes, self._lanes = True, self._lanes.anew()
             start = self._lanes.begin(lambda *_: evaluated(self._lanes.padded(self._referee.point[None])))
-            yield from _hearing(start, self._repeats.outvoted)
+            yield from hearing(start, self._repeats.outvoted)
 
     def _search(self) -> Steps[None]:
         """One batch, of the averaging or of the lanes."""
@@ -115,7 +102,7 @@ class UnderNoise:
             self._waiting = self._averager.send((yield self._waiting))
         else:
             steps = self._lanes.advance()
-            yield from _hearing(steps, self._repeats.outvoted) if outvotes else steps
+            yield from hearing(steps, self._repeats.outvoted) if outvotes else steps
         held = self._referee.point is self._lanes.best.point
         share = BEHIND if self._lanes_lead or (outvotes and held) else 0.5 if outvotes else 1 - BEHIND
         self._owed += (self._count - before) * (share - averages)

@@ -42,15 +42,15 @@ class Regression:
         self.size, self._window = int(POINTS * terms), max(terms, 40)
         self._batch = trail.whole_batches(2 * int(PROBES * dim / 2 + 1))
         self._points, self._values = here.point[None], np.array([here.value])
-        self._mark = trail.count, here.value, np.inf
+        self._mark = trail.spent, here.value, np.inf
 
     @property
     def hessian(self) -> Floats:
         return self._factor @ self._factor.T
 
     def step(self) -> Steps[None]:
-        end = self._trail.count + self._trail.dim
-        while self._trail.count < end and not self.done:
+        end = self._trail.spent + self._trail.dim
+        while self._trail.spent < end and not self.done:
             points = self._propose()
             self._note(points, (yield points))
             self._judge()
@@ -64,9 +64,9 @@ class Regression:
     def _judge(self) -> None:
         """It must close in over each window, of as many points as a quadratic has terms, until rounding shows."""
         count, value, reach = self._mark
-        if self._trail.count - count >= self._window:
+        if self._trail.spent - count >= self._window:
             self.done = not (self.reach < reach and self.here.value < value)
-            self._mark = self._trail.count, self.here.value, self.reach
+            self._mark = self._trail.spent, self.here.value, self.reach
         width = self.reach * np.abs(self._inverse).max()
         self.done |= not (
             self.reach**2 > 100 * ROUNDING * abs(self.here.value) and 100 * RESOLUTION < width < np.inf

@@ -1,147 +1,96 @@
-"""Resampling along the covariance of the promising points: CMA-ES, with mirrored orthogonal samples.
+"""Resampling along the covariance of the promising points, with populations that grow from turn to turn."""
 
-Names and equation numbers are those of Hansen, The CMA Evolution Strategy: A Tutorial (2016). Only
-ranks steer it, so it goes on where models fail: on plateaus, kinks, ripples and noise.
-"""
-
-from collections import deque
 from statistics import median
 
 import numpy as np
-import scipy
 
-from repro.methods.guided.blas import cholesky, on_one_thread
+from repro.methods.guided.evolution import Evolution
 from repro.methods.guided.move import Centre, Move
-from repro.methods.guided.trail import RESOLUTION, ROUNDING, SPREAD, Sample, Trail, best_of, clip, usual_size
+from repro.methods.guided.restarts import Restarts
+from repro.methods.guided.trail import FAR, MAX_GENERATION, SPREAD, Sample, Trail, clip, usual_size
 from repro.search.box import Floats
 from repro.search.method import Steps
 
-# Orthogonal samples estimate the covariance with less noise than independent ones, so it can learn faster.
-LEARNING = 1.5
-MARGIN = 0.2  # the least deviation of an integer (Marty, Hansen, Auger, Semet and Héron, 2024)
-HOPELESS = 1e-2  # a run ends when its values span less than this share of their gap to the best known
-DOUBLINGS = 8  # the population doubles with each turn, and starts small again after this many
-MAX_GENERATION = 2_000_000  # numbers
+FIRST_SIZE, GROWTH, SIZES = (
+    4,
+    2.5,
+    6,
+)  # in usual sizes; for each turn; and turns, before it starts small again
+CRAWL = 60  # evaluations per dimension, past which a first descent that found no smooth minimum was crawling
+TAKING_OVER = 1e-2  # the first spread around such a descent's end
+FUNNEL = 0.26  # the root mean square gap of minima in one funnel is under this; that of random points is 0.41
+LEADING, IN_A_FUNNEL = 2.0, 3.0  # factors of its claim
+GRANT, FUNNEL_GRANT = 100, 200
+BOWL = 0.55  # the correlation past which a generation shrinks
 
 
 class Resampling(Move):
-    name, share, wait = "resampling", 1.0, 30
+    name, share = "resampling", 0.2
     _turns = 0
 
-    def turn(self) -> Steps[bool]:
-        """Evolve from the middle of the better minima. A larger population averages over wider ripples."""
-        trail, growth = self.trail, 2 ** (self._turns % DOUBLINGS)
-        self._turns += 1
-        size = min(growth * 2 * usual_size(trail.dim), MAX_GENERATION // trail.dim)
-        better = [each.point for each in trail.minima[: max(3, len(trail.minima) // 2)]]
-        evolution, moved = self.evolution(np.mean(better, axis=0), size), Centre(born=trail.count)
+    def turn(self) -> Steps[None]:
+        evolution, moved = self._next_evolution(), Centre(born=self.trail.spent)
         while not evolution.exhausted():
             yield from evolution.generation()
             yield from self.ask(moved, Sample(clip(evolution.mean), np.inf))
-        trail.remember(evolution.best)
-        return False
+        self.trail.remember(evolution.best)
 
-    def evolution(self, mean: Floats, size: int) -> "Evolution":
-        return Evolution(self.trail, mean, SPREAD, size)
+    def evolution(self, mean: Floats, sigma: float, size: int) -> Evolution:
+        return Elastic(self.trail, mean, sigma, size)
+
+    def _next_evolution(self) -> Evolution:
+        """From the middle of the better minima. A larger population averages over wider ripples."""
+        trail, shape, turn = self.trail, self.trail.shape, self._turns
+        self._turns += 1
+        if not turn and not shape.rounded and not shape.rugged and shape.descent_cost > CRAWL:
+            return self.evolution(trail.best.point, TAKING_OVER, usual_size(trail.dim))
+        size = int(FIRST_SIZE * GROWTH ** (turn % SIZES) * usual_size(trail.dim))
+        better = [each.point for each in trail.minima[: max(3, len(trail.minima) // 2)]]
+        mean = np.mean(better, axis=0) if turn or shape.rounded else trail.best.point
+        return self.evolution(mean, SPREAD, min(size, MAX_GENERATION // trail.dim))
+
+    def grant(self) -> int:
+        if self.trail.shape.rugged:
+            return FUNNEL_GRANT if _in_a_funnel(self.trail) else 0
+        return 0 if self.trail.shape.rounded else GRANT
+
+    def claim(self, leader: Move | None) -> float:
+        """A lead of the restarts says nothing against it, since they cannot see a trend under their minima."""
+        usual = 1.0 if leader is self or isinstance(leader, Restarts) else self.share
+        return (IN_A_FUNNEL if _in_a_funnel(self.trail) else usual) * (LEADING if leader is self else 1.0)
 
 
-class Evolution:
-    """One run from `mean`, with `size` points a generation that start about `sigma` away in each coordinate."""
+def _in_a_funnel(trail: Trail) -> bool:
+    """Whether the minima look like ripples on one trend: they are fine, or the better ones lie close together."""
+    if trail.shape.rippled or not trail.minima:
+        return trail.shape.rippled
+    gaps = np.sqrt(((np.array([each.point for each in trail.minima]) - trail.best.point) ** 2).mean(axis=1))
+    distinct = gaps[gaps > FAR][:3].tolist()
+    return bool(distinct) and median(distinct) < FUNNEL
+
+
+class Elastic(Evolution):
+    """A large generation shrinks while the landscape looks like a bowl, which a small one descends more cheaply.
+
+    In a bowl whose shape has been learned, the sum of a mirrored pair's values rises with their distance.
+    """
 
     def __init__(self, trail: Trail, mean: Floats, sigma: float, size: int) -> None:
-        self.trail, self.mean, self.sigma, self.best = trail, mean, sigma, Sample(mean, np.inf)
-        n = trail.dim
-        self.chi_n = np.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))  # a normal vector's expected length
-        self.C, self.A = np.eye(n), np.eye(n)  # the Cholesky factor A stands in for the tutorial's BD
-        self.p_sigma, self.p_c, self.g = np.zeros(n), np.zeros(n), 0
-        self.resize(size)
-
-    def resize(self, size: int) -> None:
-        self.lam = lam = self.trail.whole_batches(size + size % 2)
-        n, self.mu = self.trail.dim, lam // 2
-        w_prime = np.log((lam + 1) / 2) - np.log(np.arange(1, lam + 1))  # (49)
-        self.w, w_minus = (part / abs(part.sum()) for part in np.split(w_prime, [self.mu]))
-        self.mu_eff = mu_eff = 1 / (self.w**2).sum()
-        self.c_sigma = (mu_eff + 2) / (n + mu_eff + 5)  # (55)
-        self.d_sigma = 1 + self.c_sigma + 2 * max(0.0, np.sqrt((mu_eff - 1) / (n + 1)) - 1)  # (55)
-        self.c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # (56)
-        self.c1 = c1 = LEARNING * 2 / ((n + 1.3) ** 2 + mu_eff)  # (57)
-        cmu = min(1 - c1, LEARNING * 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))  # (58)
-        alphas = 1 + c1 / cmu, 1 + 2 / (w_minus**2).sum() / (mu_eff + 2), (1 - c1 - cmu) / (n * cmu)
-        self.cmu_w = cmu * np.concatenate([self.w, min(alphas) * w_minus])  # (50) to (53)
-        self.refactor_every = max(1, int(1 / (10 * n * (c1 + cmu))), n // (4 * lam))
-        self.window = 10 + 30 * n // lam  # generations over which progress is judged
-        self.medians: deque[float] = deque(maxlen=3 * self.window)
+        super().__init__(trail, mean, sigma, size)
+        self._least, self._most, self._correlation = FIRST_SIZE * usual_size(trail.dim), size, 0.0
 
     def generation(self) -> Steps[tuple[Floats, Floats]]:
-        return on_one_thread(self._generation(), max(self.C.size, self.lam * self.trail.dim))
-
-    def _generation(self) -> Steps[tuple[Floats, Floats]]:
-        z = self.normals()  # (38)
-        y = z @ self.A.T  # (39)
-        self._stride: Floats | float = self.sigma
-        if self.trail.steps is not None:  # an integer that stopped changing could never change again
-            self._stride = np.maximum(self.sigma, MARGIN * self.trail.steps / np.sqrt(self.C.diagonal()))
-        x = self.mean + self._stride * y  # (40)
-        points = clip(x)
-        values = yield points
-        self.best = min(self.best, best_of(points, values), key=lambda sample: sample.value)
-
-        scores = self.scores(values)
-        ordered = np.sort(scores)
-        self.medians.append(ordered[self.mu])
-        # A point outside is judged by its nearest point inside, and demoted so that the mean stays close.
-        outside = (((x - points) / self._stride) ** 2 / self.C.diagonal()).sum(axis=1)
-        merit = ordered.searchsorted(scores) / self.lam + 0.1 * outside
-        order = np.lexsort((self.trail.rng.random(self.lam), merit))
-        self._adapt(z[order], y[order])
+        points, values = yield from super().generation()
+        if self._most > self._least:
+            self._fit_size(values)
         return points, values
 
-    def scores(self, values: Floats) -> Floats:
-        """What the generation just evaluated is ranked by."""
-        return values
-
-    def normals(self) -> Floats:
-        half = self.orthogonal_normals((self.lam + 1) // 2)
-        return np.concatenate([half, -half])[: self.lam]
-
-    def orthogonal_normals(self, count: int) -> Floats:
-        """At right angles to each other in groups of D, with a normal vector's lengths."""
-        n = self.trail.dim
-        z = self.trail.rng.standard_normal((count, n))
-        for first in range(0, count if n > 1 else 0, n):
-            group = z[first : first + n]
-            factor = cholesky(gram := group @ group.T) / np.sqrt(gram.diagonal())
-            group[:] = scipy.linalg.blas.dtrsm(1.0, factor, group, lower=True)  # Gram-Schmidt
-        return z
-
-    def _adapt(self, z: Floats, y: Floats) -> None:
-        n, mu_eff, c_sigma, c_c = self.trail.dim, self.mu_eff, self.c_sigma, self.c_c
-        self.g += 1
-        y_w, z_w = self.w @ y[: self.mu], self.w @ z[: self.mu]  # (41)
-        self.mean = self.mean + self._stride * y_w  # (42)
-
-        self.p_sigma = (1 - c_sigma) * self.p_sigma + np.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * z_w  # (43)
-        length = np.sqrt(self.p_sigma @ self.p_sigma) / self.chi_n
-        self.sigma *= np.exp(min(1.0, c_sigma / self.d_sigma * (length - 1)))  # (44)
-
-        h_sigma = length / np.sqrt(1 - (1 - c_sigma) ** (2 * self.g)) < 1.4 + 2 / (n + 1)
-        self.p_c = (1 - c_c) * self.p_c + h_sigma * np.sqrt(c_c * (2 - c_c) * mu_eff) * y_w  # (45)
-        cmu_w = np.where(self.cmu_w > 0, 1.0, n / (z**2).sum(axis=1)) * self.cmu_w  # (46)
-        rows = np.vstack([y, self.p_c])  # one product makes the rank-mu and the rank-one update
-        self.C *= 1 - self.c1 - self.cmu_w.sum()
-        self.C += (rows.T * np.append(cmu_w, self.c1)) @ rows  # (47)
-        if self.g % self.refactor_every == 0:
-            self.A = cholesky(self.C)
-
-    def exhausted(self) -> bool:
-        """Shrunk to a point, flat, settling far above the best value known, or no longer improving."""
-        if not 10 * RESOLUTION < self.sigma * np.sqrt(self.C.diagonal().max()) < 100:
-            return True
-        if self.g <= self.window or self.g % (self.window // 10):
-            return False
-        medians, lowest, window = list(self.medians), self.best.value, self.window
-        room = max(medians[-window // 3 :]) - lowest
-        if not room > max(100 * ROUNDING * abs(lowest), HOPELESS * (lowest - self.trail.best.value)):
-            return True
-        return len(medians) == 3 * window and median(medians[-window:]) >= median(medians[:window])
+    def _fit_size(self, values: Floats) -> None:
+        half = self.lam // 2
+        pairs = (values[:half] + values[-half:]).argsort(kind="stable").argsort() - (half - 1) / 2
+        lengths = (self.z[:half] ** 2).sum(axis=1)
+        found = (pairs * lengths).mean() / (pairs.std() * lengths.std())
+        self._correlation += min(0.5, half / 100) * (found - self._correlation)
+        size = int(max(self._least, self._most * min(1.0, (1 - self._correlation) / (1 - BOWL)) ** 2))
+        if self.g % 3 == 0 and abs(size / self.lam - 1) > 0.2:
+            self.resize(size)

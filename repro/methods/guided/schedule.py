@@ -2,14 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from repro.methods.guided.landscape import seems_rippled, seems_rounded, seems_rugged, seems_separable
 from repro.methods.guided.move import Descend, Move
-from repro.methods.guided.trail import FAR, Sample, Trail, usual_size
+from repro.methods.guided.shares import Shares
+from repro.methods.guided.strand import Strand, together
+from repro.methods.guided.trail import OPENING, Sample, Trail, usual_size
 from repro.search.method import Steps
 
-PAYING = 1.0  # the share of a move whose last turn paid
 NEAR_A_GUESS = 1e-3  # the first model's radius, which must not reach out of the guess's basin
+# In evaluations per dimension:
+FIRST_LOOK = 6  # of the first descent, before the landscape is tested
+SECOND_LOOK = 45  # more, before a test that found no hills is repeated
+SLICE = 10  # of a turn, before it may be set aside for another move's
+RELIEF = 80  # of an independent move's turn, before the first descent goes on
 
 
 def scout(trail: Trail) -> Steps[None]:
@@ -21,6 +28,9 @@ class Schedule:
     def __init__(self, trail: Trail, moves: Iterable[type[Move]]) -> None:
         self._trail = trail
         self._moves = [move(trail, self.ask) for move in moves]
+        for move in self._moves:
+            move.company = [type(each) for each in self._moves]
+        self._unfinished: dict[Move, Strand[Any]] = {}
 
     def ask(self, request: object, here: Sample) -> Steps[Sample]:
         for move in self._moves:
@@ -33,15 +43,50 @@ class Schedule:
             trail.remember((yield from self.ask(Descend(NEAR_A_GUESS), guess)))
         while trail.best.value == math.inf or not trail.varied:
             yield trail.scatter(usual_size(trail.dim))
-        trail.remember((yield from self.ask(Descend(trail.wide_radius(), race=True), trail.best)))
+        yield from self._open()
+
+        shares = Shares(trail, self._moves)
+        while True:
+            move, start = shares.due(), trail.count
+            yield from self._advance(move, SLICE)
+            shares.charge(move, max(trail.count - start, trail.dim))
+
+    def _advance(self, move: Move, per_dim: float) -> Steps[None]:
+        """Go on with the move's turn, or begin its next."""
+        self._trail.move = move.name
+        turn = self._unfinished.pop(move, None) or Strand(move.turn())
+        yield from turn.advance(per_dim * self._trail.dim)
+        if turn.points is not None:
+            self._unfinished[move] = turn
+
+    def _open(self) -> Steps[None]:
+        trail, shape = self._trail, self._trail.shape
+        descent = Strand(self.ask(Descend(trail.wide_radius(), race=True), trail.best))
+        yield from descent.advance(FIRST_LOOK * trail.dim)
+        if not trail.feasibility:
+            tests = seems_separable(trail, trail.best), seems_rugged(trail, trail.best)
+            shape.separable, rugged = yield from together(tests)
+            shape.rugged = rugged and not shape.separable
+        if (yield from self._relieve()):
+            descent = Strand(self.ask(Descend(NEAR_A_GUESS), trail.best))
+        yield from descent.advance(SECOND_LOOK * trail.dim)
+        if descent.points is not None and not (trail.feasibility or shape.separable or shape.rugged):
+            shape.rugged = yield from seems_rugged(trail, trail.best)
+            yield from self._relieve()
+        yield from descent.advance(math.inf)
+        trail.remember(descent.result)
+        shape.descent_cost = trail.spent / trail.dim
+        shape.rounded = bool(trail.feasibility) or (yield from seems_rounded(trail, trail.best))
+        shape.rippled = shape.rugged and (yield from seems_rippled(trail))
         for move in self._moves:
             if move.opens:
                 yield from move.turn()
 
-        used = {move: float(move.wait * trail.dim) for move in self._moves if move.share}
-        while True:
-            move = min(used, key=used.__getitem__)  # the one that has had least of its share
-            trail.move, start, before = move.name, trail.count, trail.best
-            pays = yield from move.turn()
-            pays |= trail.best.beats(before) and trail.best.distance(before) > FAR
-            used[move] += max(trail.count - start, trail.dim) / (PAYING if pays else move.share)
+    def _relieve(self) -> Steps[bool]:
+        """Let a move that suits the landscape go first. Whether it has gone on from the descent's own point."""
+        for move in self._moves:
+            if move.relieves():
+                yield from self._advance(move, RELIEF if move.independent else math.inf)
+                self._trail.move = OPENING
+                return not move.independent
+        return False

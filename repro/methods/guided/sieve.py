@@ -26,10 +26,10 @@ GREED = np.array(
 
 
 class Sieve(Move):
-    name, share, wait, opens = "sieve", 1.0, 30, True
+    name, share, opens = "sieve", 1.0, True
     _turns = 0
 
-    def turn(self) -> Steps[bool]:
+    def turn(self) -> Steps[None]:
         """Every other turn goes on from the best point. The rest start afresh."""
         trail = self.trail
         members, idle = _Members(trail), 0
@@ -45,7 +45,6 @@ class Sieve(Move):
             idle = 0 if gained else idle + 1
         if len(members.values):
             trail.remember((yield from self.ask(POLISH, Sample(members.points[0], members.values[0]))))
-        return False
 
 
 class _Members:

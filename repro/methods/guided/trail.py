@@ -1,6 +1,7 @@
 """What the parts of the guided search share. They all work in the unit cube, and never see the box."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ FAR = 1e-2  # a step of this many box widths has left its basin, or is still tra
 SAME_POINT = 1e-6  # box widths within which two searches have found one minimum
 AGREEMENTS = 16  # searches that must end at the best point before it counts as the minimum
 REMEMBERED = 20  # local minima
+MAX_GENERATION = 2_000_000  # numbers
+TIE = 1e-9  # of a value's size: searches that end closer than this have done equally well
+OPENING = "opening"  # stands for the move, before the moves take turns
 
 
 class Sample(NamedTuple):
@@ -29,6 +33,21 @@ class Sample(NamedTuple):
 
     def distance(self, other: "Sample") -> float:
         return float(np.abs(self.point - other.point).max())
+
+
+@dataclass
+class Shape:
+    """What the opening has found the landscape to be. `landscape.py` has the tests."""
+
+    separable: bool = False
+    rugged: bool = False
+    rippled: bool = False  # rugged even within a few hundredths of the box
+    rounded: bool = True  # whether the first descent ended at a smooth minimum
+    descent_cost: float = 0.0  # in evaluations per dimension
+
+
+def no_worse(value: float, other: float) -> bool:
+    return value <= other + TIE * abs(other)
 
 
 def best_of(points: Floats, values: Floats) -> Sample:
@@ -62,12 +81,21 @@ class Trail:
         self.feasibility, self.steps = feasibility, steps
         self.rows, self.best_row = np.empty((0, 0)), np.empty(0)
         self.line_batch = min(batch_size, 32)  # one line has no use for more points at once
-        self.count, self.unit, self.move = 0, 1.0, "opening"
+        self.count, self.unit, self.move = 0, 1.0, OPENING
+        self.shape = Shape()
         self.varied = False  # whether two values have differed
         self.news: list[Floats] = []  # where searches have ended, until the lane takes them
         self.best = Sample(np.full(dim, 0.5), math.inf)
         self.minima: list[Sample] = []  # best first
-        self.lowest: dict[str, float] = {}  # of the minima, by the move whose turn it was
+        # By the move whose turn it was:
+        self.spending: dict[str, int] = {}
+        self.lowest: dict[str, float] = {}
+        self.results: dict[str, list[float]] = {}  # its latest minima's values
+
+    @property
+    def spent(self) -> int:
+        """Evaluations by the move whose turn it is. Unlike `count`, it stands still while a turn is set aside."""
+        return self.spending.get(self.move, 0)
 
     def record(self, points: Floats, values: Floats) -> Floats:
         """Note a batch, and return its values in the search's own unit."""
@@ -79,7 +107,10 @@ class Trail:
         values = values / self.unit
         self.varied = self.varied or bool((values != (self.best.value if self.count else values[0])).any())
         self.count += len(values)
-        if values[values.argmin()] < self.best.value:
+        self.spending[self.move] = self.spent + len(values)
+        if (lowest := values[values.argmin()]) < self.lowest.get(self.move, math.inf):
+            self.lowest[self.move] = lowest
+        if lowest < self.best.value:
             self.best = best_of(points, values)
             if self.feasibility:
                 self.best_row = self.rows[values.argmin()].copy()
@@ -87,8 +118,8 @@ class Trail:
 
     def remember(self, minimum: Sample) -> None:
         self.news.append(minimum.point)
+        self.results[self.move] = [*self.results.get(self.move, ()), minimum.value][-REMEMBERED:]
         self.minima = sorted([*self.minima, minimum], key=lambda sample: sample.value)[:REMEMBERED]
-        self.lowest[self.move] = min(self.lowest.get(self.move, math.inf), minimum.value)
 
     def snap(self, points: Floats) -> Floats:
         """Into the cube, with each integer in the middle of its interval."""

@@ -19,10 +19,13 @@ class View:
     """A map from the unit cube of the box's free coordinates onto `part` of the box.
 
     Where `knee` is finite, equal steps are equal factors above that size, and equal differences below it.
+    `novelty` scales its share of the budget until it leads.
     """
 
-    def __init__(self, box: Box, part: Box | None = None, knee: Floats | None = None) -> None:
-        self.box, self.part = box, part or box
+    def __init__(
+        self, box: Box, part: Box | None = None, knee: Floats | None = None, novelty: float = 1.0
+    ) -> None:
+        self.box, self.part, self.novelty = box, part or box, novelty
         self.free = np.flatnonzero(box.width)
         self._lower, self._upper = self.part.lower[self.free], self.part.upper[self.free]
         knee = np.full(box.dim, np.inf) if knee is None else knee
@@ -67,11 +70,14 @@ def by_decades(box: Box, continuous: Any) -> list[View]:
     near, far = np.where(np.sign(box.lower) == np.sign(box.upper), sizes.min(axis=0), 0), sizes.max(axis=0)
     bent, signed = continuous & (far / SPAN >= near) & (far > 1e-280), (box.lower < 0) & (box.upper > 0)
     # Around 0 such a view would favour the origin, so an interval across it needs a sign of being loose.
-    if not (bent & (~signed | (far / VAST >= far[continuous].min(initial=1.0)))).any():
+    vast = far / VAST >= np.where(near > 0, near, far[continuous].min(initial=1.0))
+    if not (bent & (~signed | vast)).any():
         return []
+    # Without a sign of that, a view that bends few coordinates mostly repeats the even view's search.
+    novelty = 1.0 if (bent & vast).any() else bent[continuous].mean() ** 2
     knees = [1e-5 * far] if near[bent].all() else [1e-5 * far, np.minimum(1e-12 * far, 1e-3)]
     knees = [np.maximum(np.where(near > 0, near, knee), 1e-300 * far) for knee in knees]
-    return [View(box, knee=np.where(bent, knee, np.inf)) for knee in knees]
+    return [View(box, knee=np.where(bent, knee, np.inf), novelty=novelty) for knee in knees]
 
 
 def close_to(point: Floats, finder: View, continuous: Any) -> View | None:

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from repro.methods.guided.constrained.sqp import Sqp
 from repro.methods.guided.constrained.terrain import Terrain
-from repro.methods.guided.descent import GIVE_UP
 from repro.methods.guided.move import Descend, Move
 from repro.methods.guided.trail import FAR, Sample, Trail
 from repro.search.box import Floats
 from repro.search.feasibility import INFEASIBLE
 from repro.search.method import Steps
 
+GIVE_UP = 30  # a descent ends when its gap to the best value is this many times its last steps' gain
 STALLED = 0.05  # three restoring steps that together remove less than this share of the violation
 CHASE = 12  # steps in which a descent must beat a rival minimum
 CROSSINGS = 8  # times that a search for the least violation may change which constraints it gives up

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from repro.methods.guided import resampling
+from repro.methods.guided import evolution, resampling
 from repro.methods.guided.constrained.terrain import Terrain
-from repro.methods.guided.trail import RESOLUTION, ROUNDING, SPREAD, Trail
+from repro.methods.guided.move import Move
+from repro.methods.guided.trail import ROUNDING, Trail
 from repro.search.box import Floats
 from repro.search.feasibility import INFEASIBLE
 
@@ -12,13 +13,17 @@ PACE = 0.2  # the share of the usual update that the multipliers take in a gener
 
 
 class Resampling(resampling.Resampling):
-    share, wait = 0.3, 100
+    share = 0.3
+    claim = Move.claim
 
-    def evolution(self, mean: Floats, size: int) -> "Evolution":
-        return Evolution(self.trail, mean, SPREAD, size)
+    def grant(self) -> int:
+        return -15
+
+    def evolution(self, mean: Floats, sigma: float, size: int) -> "Evolution":
+        return Evolution(self.trail, mean, sigma, size // 2)
 
 
-class Evolution(resampling.Evolution):
+class Evolution(evolution.Evolution):
     """Ranked by an augmented Lagrangian, which is smooth where a penalty has a ridge.
 
     The penalty on each residual follows the generation's spreads, so no unit matters.
@@ -53,17 +58,11 @@ class Evolution(resampling.Evolution):
         self._multipliers = np.nan_to_num(prices * force / widths, posinf=0.0)
         return scores
 
-    def exhausted(self) -> bool:
+    def stalled(self) -> bool:
         """As without constraints, but judged by the scores, since feasible points may be rare to the last."""
-        if not 10 * RESOLUTION < self.sigma * np.sqrt(self.C.diagonal().max()) < 100:
-            return True
-        if self.g <= self.window or self.g % (self.window // 10):
-            return False
         medians, window = np.array(self.medians), self.window
         swing, level = np.ptp(medians[-window // 3 :]) + self._spread, medians[-1]
-        if not swing > max(
-            100 * ROUNDING * abs(level), resampling.HOPELESS * (level - self.trail.best.value)
-        ):
+        if not swing > max(100 * ROUNDING * abs(level), evolution.HOPELESS * (level - self.trail.best.value)):
             return True
         earlier, later = medians[:window], medians[-window:]
         return bool(self.g > 6 * window and later.mean() >= earlier.mean() and later.std() >= earlier.std())

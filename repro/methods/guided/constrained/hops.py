@@ -31,13 +31,16 @@ RADIUS = 0.01  # of a descent's first model
 class Hops(Move):
     """A hop is a point that is NaN on the axes that stay. So it can still be taken after another has paid."""
 
-    name, share, wait = "hops", 1.0, 30
+    name, share, independent = "hops", 1.0, False
 
     def __init__(self, trail: Trail, ask: Ask) -> None:
         super().__init__(trail, ask)
         self._failed: deque[Floats] = deque(maxlen=MEMORY)
 
-    def turn(self) -> Steps[bool]:
+    def grant(self) -> int:
+        return -15
+
+    def turn(self) -> Steps[None]:
         """Survey the hops from the best point, and take them for as long as they pay."""
         trail, start, misses = self.trail, self.trail.best, 0
         hops = yield from on_one_thread(_Survey(trail).hops(), 2 * trail.dim**2)
@@ -62,7 +65,6 @@ class Hops(Move):
             found = yield from self.ask(Descend(POLISH.radius), trail.best)
             if found.distance(start) > FAR:  # the old minimum again is no evidence
                 trail.remember(found)
-        return False
 
     def _take(self, hop: Floats) -> Steps[None]:
         terrain, stays, before = Terrain(self.trail), np.isnan(hop), self.trail.best
