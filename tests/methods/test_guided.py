@@ -254,7 +254,7 @@ def test_memory_does_not_pile_up():
 def test_the_reprs_that_checkpoints_hold():
     assert (repr(repro.Guided()), repr(GuidedStart())) == ("Guided(batch_size=1)", "GuidedStart()")
     names = {repr(without(move.name)) for move in MOVES}
-    assert len(names) == 5
+    assert len(names) == len(MOVES)
     assert not any("0x" in name for name in names)
 
 
@@ -262,13 +262,13 @@ def without(name):
     return GuidedWith(moves=[move for move in MOVES if move.name != name])
 
 
-@pytest.mark.parametrize("name", ["descent", "axes", "restarts", "resampling", "centre descents"])
+@pytest.mark.parametrize("name", [move.name for move in MOVES])
 def test_an_ablation_is_a_shorter_list(name):
     whole, ablated = (
-        solve(lambda z: rastrigin(z @ TURN), 8_000, None, method).details["proposed"]
+        solve(lambda z: rastrigin(z @ TURN), 40_000, None, method).details["proposed"]
         for method in (repro.Guided(), without(name))
     )
-    assert set(whole) == {"opening", "restarts", "resampling", "axes"}
+    assert set(whole) == {"opening", *(move.name for move in MOVES if move.share)}
     assert set(ablated) == set(whole) - {name}
     assert ablated != whole
 
@@ -285,9 +285,9 @@ def test_a_new_move_gets_turns_and_the_help_of_the_others():
     def needle(z):
         return np.minimum(1e3 * sphere(z), 1 + 1e-3 * sphere(z - 1))
 
-    assert not solve(needle, 1_000).success
-    assert solve(needle, 1_000, method=GuidedWith(moves=(*MOVES, Hint))).success
-    assert not solve(needle, 1_000, method=GuidedWith(moves=(Hint,))).success
+    assert not solve(needle, 4_000).success
+    assert solve(needle, 4_000, method=GuidedWith(moves=(*MOVES, Hint))).success
+    assert not solve(needle, 4_000, method=GuidedWith(moves=(Hint,))).success
 
 
 def test_a_list_in_which_no_move_takes_turns_is_refused():

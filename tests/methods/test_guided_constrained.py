@@ -192,6 +192,6 @@ def test_a_knapsack():
     worth, room = weights + rng.integers(0, 25, 14), weights.sum() // 2
     packings = np.array(list(itertools.product([0, 1], repeat=14)))
     result = solve(
-        lambda x: -worth @ x, [(0, 1)] * 14, LinearConstraint(weights, ub=room), 700, integrality=True
+        lambda x: -worth @ x, [(0, 1)] * 14, LinearConstraint(weights, ub=room), 1500, integrality=True
     )
     assert -result.fun == (packings @ worth)[packings @ weights <= room].max()

@@ -26,7 +26,7 @@ def compare(
     if (trials or 0) > 100 or options.seed > 1_000_000:
         raise ValueError("BBOB's instances allow at most 100 for --trials, and 1,000,000 for --seed")
     picked: dict[str, Any] = {
-        "suites": chosen("suite", suites, design.SCORING),
+        "suites": chosen("suite", suites, design.EVERY_SUITE),
         "solvers": chosen("solver", solvers, design.SOLVERS),
         "functions": chosen("function", functions, design.EVERY_FUNCTION),
         "dims": design.BBOB_DIMS if dims is None else _dimensions(dims),

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
+from repro.benchmarking.comparison.split import TUNED, held_out
 from repro.benchmarking.peers import PEERS
 from repro.benchmarking.problem_sets import MOVED, ROTATED, function_of
 from repro.benchmarking.running import Call, Design
@@ -17,6 +18,8 @@ from repro.methods.guided import MOVES, Guided, GuidedWith
 LONGEST = 2000  # evaluations for each dimension
 PAPER_BUDGET = 200_000
 BBOB_DIMS, MAIN_DIM = (5, 10, 20), 10
+GTOP_BUDGETS = (2_000, 20_000)  # in all
+CEC_BUDGET = 10_000  # for each dimension, as in its competition
 TIMEOUT = 900  # a worker's first trial compiles the kernels
 
 
@@ -34,7 +37,7 @@ class Scoring(NamedTuple):
 SCORING = {
     MOVED: Scoring(1e-7, 1, ()),
     ROTATED: Scoring(1e-7, 1, ()),
-    "bbob": Scoring(),
+    "bbob": Scoring(budgets=(50, 100, 500, 1000, LONGEST)),
     "cec2014": Scoring(),
     "cec2006": Scoring(1e-4, 1, (20, 100, 500, LONGEST)),
     "bbob-constrained": Scoring(1e-6, 41, (100, 1000, LONGEST)),
@@ -87,7 +90,7 @@ LINES = [
     Line("bbob", 5, ["guided", *_ON_BBOB], dim=5),
     Line("bbob", 0, [_SLOW], dim=5, longest=500),
     Line("bbob", 0, ["RCMAES-tight", "scipy-DE"], dim=5),
-    Line("bbob", 5, ["guided"], dim=20),
+    Line("bbob", 15, ["guided"], dim=20),
     Line("bbob", 3, _ON_BBOB, dim=20),
     Line("bbob", 1, [_SLOW], dim=20, longest=100),
     Line("bbob", 0, ["RCMAES-tight", "scipy-DE"], dim=20),
@@ -110,13 +113,37 @@ LINES = [
     Line("fits-1000", 3, ["SLSQP"]),
 ]
 
-EVERY_FUNCTION = list(dict.fromkeys(each for suite in SCORING for each in function_of(suite).values()))
+
+class Contest(NamedTuple):
+    """Runs that are scored by their final values."""
+
+    suite: str
+    functions: Sequence[str]
+    dim: int
+    budget: int
+    trials: int
+    solvers: Sequence[str]
+
+
+_ON_GTOP, _TRAJECTORIES = ["BiteOpt", "ARRDE", "RCMAES"], list(function_of("gtop"))
+_ON_CEC = ["guided", *_ON_GTOP, "L-SHADE"]
+CONTESTS = [
+    *(Contest("gtop", _TRAJECTORIES, MAIN_DIM, each, 25, ["guided", *_ON_GTOP]) for each in GTOP_BUDGETS),
+    *(Contest("gtop", _TRAJECTORIES, MAIN_DIM, 2 * each, 25, _ON_GTOP) for each in GTOP_BUDGETS),
+    Contest("cec2017", held_out("cec2017"), 10, 10 * CEC_BUDGET, 11, _ON_CEC),
+    Contest("cec2017", held_out("cec2017"), 30, 30 * CEC_BUDGET, 7, _ON_CEC),
+    Contest("gtop", TUNED["gtop"], MAIN_DIM, GTOP_BUDGETS[-1], 25, ["no-breeding", "no-mending"]),
+    Contest("cec2017", held_out("cec2017"), 10, 10 * CEC_BUDGET, 11, ["no-groups"]),
+]
+
+EVERY_SUITE = (*SCORING, *dict.fromkeys(each.suite for each in CONTESTS))
+EVERY_FUNCTION = list(dict.fromkeys(each for suite in EVERY_SUITE for each in function_of(suite).values()))
 
 
 def calls(
     seed: int = 0,
     trials: int | None = None,
-    suites: Collection[str] = tuple(SCORING),
+    suites: Collection[str] = EVERY_SUITE,
     solvers: Collection[str] = tuple(SOLVERS),
     functions: Collection[str] = EVERY_FUNCTION,
     dims: Collection[int] = BBOB_DIMS,
@@ -141,6 +168,14 @@ def calls(
             budget = None if scoring.budgets else PAPER_BUDGET
             design = Design(names, dim, budget, last, seed, scoring.tolerance, True, TIMEOUT, per_dim, first)
             found.append(Call(methods, suite, design))
+    for contest in CONTESTS:
+        methods = {name: SOLVERS[name] for name in contest.solvers if name in solvers}
+        names = [name for name in contest.functions if name in functions]
+        if contest.suite in suites and methods and names:
+            design = Design(
+                names, contest.dim, contest.budget, trials or contest.trials, seed, 1e-8, True, TIMEOUT
+            )
+            found.append(Call(methods, contest.suite, design))
     if not found:
         raise ValueError("none of these solvers runs on these suites, functions and dimensions")
     return found

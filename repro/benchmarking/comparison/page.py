@@ -24,18 +24,18 @@ LEAD = (
     "“make compare”. Brackets hold 95% intervals, which take the problems as fixed."
 )
 TUNING = (
-    "It was tuned on BBOB's instances 101 to 110, and on the paper's functions with other optima, so those suites "
-    "hold new instances of functions that it has seen. Its handling of constraints, integers, noise and loose bounds "
-    "was tuned on CEC 2006, COCO's three suites and the fits marked “tuned on”, with other seeds and instances. "
-    "No setting was tuned on "
-    "CEC 2014 or on the held-out fits. One choice, to leave out adaptive DE, was made on the reported BBOB and "
-    "CEC 2014 problems. The peers keep their published settings."
+    "It was tuned on BBOB's instances 101 to 130, and on the paper's functions with other optima, so those suites "
+    "hold new instances of functions that it has seen. The same holds for CEC 2006 and COCO's other suites, with "
+    "other seeds and instances. It was also tuned on CEC 2017's odd functions, and on the trajectories and fits "
+    "marked “tuned on”. No setting was tuned on CEC 2014, on CEC 2017's even functions or on anything marked "
+    "“held out”, though CEC's functions share their building blocks. The peers keep their published settings."
 )
 _SEEDS = {
     True: "In each trial all solvers meet the same instance and the same seed.",
     False: "In each trial all solvers meet the same instance, but each has a seed of its own.",
 }
 
+_ROWS = ("rows", "runtimes", "finals")
 _PLOTS = {
     "ecdf-bbob.png": "Targets reached on BBOB",
     "ecdf-paper.png": "Trials solved on the paper's problems",
@@ -67,15 +67,15 @@ def _draw(path: Path, shown: Sequence[Arena], curve: Curve, across: str, up: str
         page.legend(lines.values(), lines, loc="outside right center")
 
 
-def load(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The trials, and the expected runtimes if the run has any. Those of 0.1.0 have none."""
-    has_runtimes = "runtimes.csv" in read_record(folder).get("checksums", ())
-    return load_rows(folder), load_rows(folder, "runtimes") if has_runtimes else None
+def load(folder: Path) -> list[pd.DataFrame | None]:
+    """The trials, the expected runtimes and the contests' final values, each if the run has any."""
+    held = read_record(folder).get("checksums", ["rows.csv"])  # 0.1.0 kept only trials
+    return [load_rows(folder, name) if f"{name}.csv" in held else None for name in _ROWS]
 
 
 def write_compare(folder: Path) -> list[Table]:
-    rows, runtimes = load(folder)
-    found, (bbob, paper) = arenas(rows), (folder / name for name in _PLOTS)
+    rows, runtimes, finals = load(folder)
+    found, (bbob, paper) = [] if rows is None else arenas(rows), (folder / name for name in _PLOTS)
     for path, suites, curve, across, up in (
         (bbob, ["bbob"], _targets_reached, "evaluations / D", "share of targets reached"),
         (paper, list(PAPER_SUITES), _trials_solved, "evaluations", "share of trials solved"),
@@ -87,16 +87,20 @@ def write_compare(folder: Path) -> list[Table]:
     pictures = [
         Picture(folder / name, caption) for name, caption in _PLOTS.items() if (folder / name).exists()
     ]
-    shared = bool((rows.groupby(["suite", "function", "dim", "trial"])["seed"].nunique() == 1).all())
-    opening, tables = [f"{LEAD} {_SEEDS[shared]}", TUNING], compare_tables(rows, runtimes)
+    shared = rows is None or bool(
+        (rows.groupby(["suite", "function", "dim", "trial"])["seed"].nunique() == 1).all()
+    )
+    opening, tables = [f"{LEAD} {_SEEDS[shared]}", TUNING], compare_tables(rows, runtimes, finals)
     plots = [f"![{each.caption}]({each.path.name})" for each in pictures]
     write_tables(folder, "compare", TITLE, tables, "\n\n".join([*map(markdown_text, opening), *plots]))
-    sections = [Section("Figures", pictures), Section("Tables", first_open(tables, 2))]
+    sections = [Section("Figures", pictures), Section("Tables", first_open(tables, 3))]
     page = Page(TITLE, "\n\n".join(opening), [each for each in sections if each.blocks])
     write_text(folder / "index.html", page.html())
     return tables
 
 
 COMPARE = Study(
-    "compare", ("rows.csv", "runtimes.csv", "compare.md", "compare.tex", "index.html", *_PLOTS), write_compare
+    "compare",
+    (*(f"{name}.csv" for name in _ROWS), "compare.md", "compare.tex", "index.html", *_PLOTS),
+    write_compare,
 )

@@ -39,7 +39,7 @@ class _Run(NamedTuple):
 
 
 def run_compare(calls: Sequence[Call], plan: Plan) -> tuple[dict[str, pd.DataFrame], Row]:
-    """A row for each trial, one for each solver's expected runtimes on a problem, and facts for the record."""
+    """Rows for the trials, the expected runtimes and the contests' final values; and facts for the record."""
     peers = {PEERS[name].library for call in calls for name in call.methods if name in PEERS}
     suites = {SUITES[call.problems].library for call in calls if call.problems in SUITES}
     libraries = sorted(filter(None, peers | suites))
@@ -47,16 +47,32 @@ def run_compare(calls: Sequence[Call], plan: Plan) -> tuple[dict[str, pd.DataFra
         raise ValueError(f"the comparison needs more packages: pip install {' '.join(missing)}")
     cells: dict[Cell, dict[int, list[_Run]]] = defaultdict(lambda: defaultdict(list))
     settings: Row = {}
+    finals: list[Row] = []
     for call, (rows, traces, facts) in zip(calls, run_benchmarks(calls, plan), strict=True):
         settings |= facts["methods"]
-        for cell, run in _runs(call, Results(rows, traces, facts | {"tolerance": call.design.tolerance})):
+        results = Results(rows, traces, facts | {"tolerance": call.design.tolerance})
+        if call.problems not in SCORING:
+            finals += _finals(call, results)
+            continue
+        for cell, run in _runs(call, results):
             cells[cell][run.row["trial"]].append(run)
     frames = {
         "rows": [_trial(cell, runs) for cell, trials in cells.items() for runs in trials.values()],
         "runtimes": [row for cell, trials in cells.items() for row in _runtimes(cell, list(trials.values()))],
+        "finals": finals,
     }
     facts = {"settings": settings, "libraries": {each: version(each) for each in libraries}}
     return {name: pd.DataFrame(rows) for name, rows in frames.items() if rows}, facts
+
+
+def _finals(call: Call, results: Results) -> Iterator[Row]:
+    """`value` is the error, or the best value itself where no minimum is known."""
+    for (method, problem), trials in results.rows.groupby(["method", "problem"], sort=False):
+        facts = results.facts["problems"][problem]
+        values = results.scores[method, problem] if facts["minimum_known"] else trials["best"]
+        cell = Cell(call.problems, problem, facts["dim"], method)._asdict() | {"budget": facts["budget"]}
+        for row, value in zip(trials.to_dict("records"), values, strict=True):
+            yield cell | {"trial": row["trial"], "seed": row["seed"], "value": value, "cause": row["cause"]}
 
 
 def _runs(call: Call, results: Results) -> Iterator[tuple[Cell, _Run]]:

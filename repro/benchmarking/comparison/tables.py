@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from repro.benchmarking.comparison.contests import cec_table, gtop_table, median_tables, parts_table
 from repro.benchmarking.comparison.design import LONGEST, MAIN_DIM, PAPER_BUDGET, SCORING, STARTED
 from repro.benchmarking.comparison.measures import (
     CONTESTANTS,
@@ -41,7 +42,10 @@ RECORDS = {
     "bbob-noisy": ("COCO's record, IPOP-saACM", (0.225, 0.405, 0.502)),
 }
 # From the expected runtimes that cocopp ships, by dimension and budget.
-PORTFOLIO = {10: {100: 0.524, 500: 0.743, 2000: 0.803}, 20: {100: 0.446, 500: 0.712, 2000: 0.775}}
+PORTFOLIO = {
+    10: {50: 0.382, 100: 0.524, 500: 0.743, 2000: 0.803},
+    20: {50: 0.317, 100: 0.446, 500: 0.712, 2000: 0.775},
+}
 
 _QUOTED = "The quoted figures were read from COCO's published plots, which pool other instances by simulated restarts."
 _FITS = "Solved means a misfit of 1e-8. The held-out models were written after the guided search's tuning had ended."
@@ -274,10 +278,20 @@ def failure_table(rows: pd.DataFrame) -> Table:
     return Table("Failed trials", ["Suite", "Solver", "Trials", "Cause"], lines, "They reach no target.")
 
 
-def compare_tables(rows: pd.DataFrame, runtimes: pd.DataFrame | None = None) -> list[Table]:
+def compare_tables(
+    rows: pd.DataFrame | None, runtimes: pd.DataFrame | None = None, finals: pd.DataFrame | None = None
+) -> list[Table]:
     """Every table that the rows have something for, the summaries first."""
+    tables = [] if rows is None else _target_tables(rows, runtimes)
+    if finals is not None:
+        tables[1:1] = gtop_table(finals), cec_table(finals)
+        tables += parts_table(finals), *median_tables(finals)
+    return [table for table in tables if table.rows]
+
+
+def _target_tables(rows: pd.DataFrame, runtimes: pd.DataFrame | None) -> list[Table]:
     found = arenas(rows)
-    tables = [
+    return [
         lead_table(found),
         coverage_table(found),
         failure_table(rows),
@@ -290,4 +304,3 @@ def compare_tables(rows: pd.DataFrame, runtimes: pd.DataFrame | None = None) -> 
         start_table(rows),
         *(problem_table(rows, suite) for suite in PAPER_SUITES),
     ]
-    return [table for table in tables if table.rows]

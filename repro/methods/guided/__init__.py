@@ -68,8 +68,8 @@ class Guided:
         if not context.box.width.any():
             yield context.box.lower[None].copy()
             return "The bounds allow only one point."
-        moves = self.moves if context.integers is None else (*self.moves, *INTEGER_MOVES)
-        lanes = Lanes(context, self.batch_size, constrained.MOVES if context.feasibility else moves)
+        moves = constrained.MOVES if context.feasibility else (*self.moves, *INTEGER_MOVES)
+        lanes = Lanes(context, self.batch_size, moves)
         return (yield from minding_noise(lanes, context, start))
 
 
@@ -111,7 +111,7 @@ def _check_size(box: Box, batch_size: int) -> None:
             f"the guided search takes at most {MAX_DIM:,} free coordinates, not {free:,}; "
             'use method="de" without init="guided"'
         )
-    fits_in_memory("a batch", max(2 * batch_size, 2 * int(free)), box.dim)
+    fits_in_memory("a batch", max(batch_size, 2 * int(free)), box.dim)
 
 
 def _short_search(trail: Trail, size: int) -> Steps[Population]:

@@ -8,7 +8,7 @@ from repro.methods.guided.trail import Sample
 from repro.search.box import Floats
 from repro.search.method import Steps
 
-LENGTH = 40  # evaluations per dimension: enough to choose a basin, whose bottom a descent finds sooner
+LENGTH = 45  # evaluations per dimension: enough to choose a basin, whose bottom a descent finds sooner
 FINISH = Descend(radius=1e-2, max_steps=150)
 REDRAWN = (0.1, 0.5)  # the share of the coordinates that mending draws anew
 JITTER = (-2.0, -1.0)  # of the others, in decades of the box's width
@@ -29,7 +29,7 @@ class Breeding(Move):
     name, share = "breeding", 0.07
 
     def relieves(self) -> bool:
-        return self.trail.shape.rugged
+        return self.trail.shape.rugged and self.trail.steps is None  # the sieve is its like for integers
 
     def turn(self) -> Steps[None]:
         trail = self.trail

@@ -11,14 +11,14 @@ import numpy as np
 from repro.methods.guided.move import Ask, Move
 from repro.methods.guided.schedule import Schedule
 from repro.methods.guided.strand import Strand
-from repro.methods.guided.trail import ROUNDING, SAME_POINT, Sample, Trail, best_of, no_worse
+from repro.methods.guided.trail import FAR, REMEMBERED, ROUNDING, SAME_POINT, Sample, Trail, best_of, no_worse
 from repro.search.box import Floats
 from repro.search.method import Steps
 
 SHIFT = 0.1  # of the way to a random point. Farther off, the steepest group's rounding would hide the others.
 LARGEST = 0.8  # share of the coordinates: with a larger group, little is gained
 KEPT = 0.99  # share of the groups' gains that their joint point must show
-CLAIM = 20.0  # once there are groups, whose searches do all that the other moves do
+CLAIM = 12.0  # once there are groups. On small ones, a search of the whole box can still be quicker.
 VISIT = 20  # evaluations for each of a group's coordinates, in one turn
 
 
@@ -33,9 +33,8 @@ def find_groups(here: Sample, shifted: Floats) -> Steps[list[Any]]:
         """Those of `rest` that interact with the group, by halving the sets that do."""
         found, sets, own = [axes[:0]], [rest], (yield from rises([group]))[0]
         while sets:
-            alone, both = (yield from rises([*sets, *(np.append(group, each) for each in sets)])).reshape(
-                2, -1
-            )
+            joined = [np.append(group, each) for each in sets]
+            alone, both = (yield from rises(sets + joined)).reshape(2, -1)
             rounding = 10 * ROUNDING * (abs(here.value) + abs(own) + np.abs(alone))
             additive = (np.abs(both - alone - own) <= rounding) & (rounding < np.inf)
             linked = [each for each, adds in zip(sets, additive, strict=True) if not adds]
@@ -53,24 +52,22 @@ def find_groups(here: Sample, shifted: Floats) -> Steps[list[Any]]:
 
 
 class Groups(Move):
-    name, share = "groups", 0.1
-    independent = False
+    name, share, independent, opens = "groups", 0.1, False, True
 
     def __init__(self, trail: Trail, ask: Ask) -> None:
         super().__init__(trail, ask)
         self._parts: list[_Part] | None = None  # None until it has looked, and empty if there are no groups
         self._base = self._joined = self._shared = trail.best
 
-    def grant(self) -> int:
-        return -5
-
     def claim(self, leader: Move | None) -> float:
-        return self.share if self._parts is None else CLAIM if self._parts else 0.0
+        return CLAIM if self._parts else 0.0
 
     def turn(self) -> Steps[None]:
+        """The first looks for groups. Each later one goes on with one group's search."""
         trail = self.trail
         if self._parts is None:
             self._parts = yield from self._divide()
+            return
         if not (parts := self._parts):
             return
         if trail.best.distance(self._joined) > SAME_POINT and trail.best is not self._shared:
@@ -117,9 +114,10 @@ class _Part:
         return self.trail.record(points, (yield placed))
 
     def visit(self) -> Steps[None]:
-        """A group whose searches agree on its best point counts as having had many visits."""
+        """One counts as many if the group is flat, or if all its searches have ended at one point."""
         trail, end = self.trail, self.trail.count + VISIT * self.trail.dim
         while self._search.points is not None and trail.count < end:
             self._search.hear((yield from self.evaluate(self._search.points)))
         trail.news.clear()
-        self.used += 1 + sum(each.distance(trail.best) < 100 * SAME_POINT for each in trail.minima[1:])
+        agreed = all(each.distance(trail.best) < FAR for each in trail.minima)
+        self.used += REMEMBERED if not trail.varied else max(1, agreed * len(trail.minima))

@@ -30,7 +30,7 @@ def hills(values: Floats) -> Any:
 
 def seems_rugged(trail: Trail, here: Sample) -> Steps[bool]:
     """Whether a hill lies between `here` and some random point. A bowl has none, however it is skewed."""
-    shares = np.linspace(0, 1, PLACES + 1)[1:] ** 2  # close by, ripples outweigh a trend
+    shares = np.linspace(0, 1, max(PLACES, trail.dim // 2) + 1)[1:] ** 2  # close by, ripples outweigh a trend
     values = yield from _along(here.point, trail.rng.random((LINES, trail.dim)), shares)
     return bool(hills(np.vstack([[here.value] * LINES, values])).any())
 

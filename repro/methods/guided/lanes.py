@@ -49,6 +49,11 @@ class Lanes:
             maxlen=RECENT
         )  # batches, and what was heard of them
 
+    @property
+    def settled(self) -> bool:
+        """Whether the searches agree, and any closer look at their point has ended."""
+        return self.evidence.suffices and not (self._close and not self._close.trail.minima)
+
     def anew(self) -> "Lanes":
         return Lanes(self._context, self.batch_size, self._moves)
 
@@ -131,7 +136,7 @@ class Lanes:
         shares[[self.evidence.awaits(lane.view) for lane in self._wide]] = 1.0
         earlier, self._shares = self._shares, dict(zip(self._wide, shares.tolist(), strict=True))
         if self._close:
-            self._shares[self._close] = LEAST_SHARE
+            self._shares[self._close] = 1.0 if self.evidence.suffices else LEAST_SHARE
         self._shares[self.leader] = max(self._shares[self.leader], LEADING_SHARE)
         level = min(self._used[lane] for lane in self._wide)
         for lane, share in self._shares.items():  # each stays as many evaluations ahead or behind as it was

@@ -13,8 +13,8 @@ from repro.search.box import Floats
 from repro.search.method import Steps
 
 WIDE = 0.05  # box widths. A descent with a smaller radius is meant to keep to its basin, ripple or not.
-CHECKS = (1, 2, 3, 5)  # the steps after which it looks for ripples
-BRISK = 50  # differences are doing well once a step is this many times shorter than the longest
+CHECKS = (3, 5, 8)  # the steps after which it looks for ripples
+BRISK = 200  # differences are doing well once a step is this many times shorter than the longest
 SPAN = 0.6  # of a look for ripples, to each side, as a share of the last step
 SMOOTH, RIPPLED = 0.05, 0.22  # a roughness below the first ends the looking, and above the second is ripples
 RUGGED = 0.4  # a line that misses a parabola by this share of its bend has no quadratic trend to follow

@@ -48,6 +48,7 @@ class Move:
     independent: ClassVar[bool] = True  # whether its turns start afresh, and so can make it the leader
     half_life: ClassVar[int] = 50  # of its bonus for a better basin, in its own evaluations per dimension
     opens: ClassVar[bool] = False  # whether it gets a turn when the first descent has ended
+    needs_integers: ClassVar[bool] = False  # whether it is left out where there are none
     company: Sequence[type["Move"]] = ()  # the whole list that it stands in
 
     def __init__(self, trail: Trail, ask: Ask) -> None:

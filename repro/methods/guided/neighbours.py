@@ -9,7 +9,7 @@ from repro.search.method import Steps
 
 
 class Neighbours(Move):
-    name = "neighbours"
+    name, needs_integers = "neighbours", True
 
     def answer(self, request: object, here: Sample) -> Steps[Sample]:
         if not isinstance(request, Descend):

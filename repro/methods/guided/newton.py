@@ -169,9 +169,8 @@ class Newton:
     def _gradient(self) -> Steps[Floats]:
         stencil, value = Stencil(self.here.point, self.hessian), self.here.value
         share = COARSE_PROBE if self._failures else FINE_PROBE
-        if (
-            self._noise is None or self._noise > (share * self.reach) ** 2
-        ):  # it may have shrunk with the values
+        # Noise that matters is measured again, since it may have shrunk with the values.
+        if self._noise is None or self._noise > (share * self.reach) ** 2:
             measured = yield from stencil.noise(value, stencil.lengths(self._probe_length(share)))
             self._noise = max(measured, (self._noise or 0.0) / 10)
         lengths = stencil.lengths(self._probe_length(share))

@@ -26,7 +26,7 @@ def minding_noise(lanes: Lanes, context: Context, start: Start | None) -> Steps[
     repeats, checked = Repeats(context, lanes), None
     # On whole numbers alone, no point is paid for twice.
     earliest = latest = 0.0 if lanes.continuous.any() else math.inf
-    latest += 2 * (lanes.batch_size - 1)  # a repeat would take a whole round of many workers
+    latest += 4 * (lanes.batch_size - 1)  # a repeat takes a whole round, so the first step goes first
     ended, context.belief.wary = False, earliest == 0
     yield from lanes.begin(start, context.x0)
     while True:
@@ -44,7 +44,7 @@ def minding_noise(lanes: Lanes, context: Context, start: Start | None) -> Steps[
                     ).run()
             context.belief.wary = False
         if ended := (yield from lanes.advance()):
-            context.belief.settled = lanes.evidence.suffices
+            context.belief.settled = lanes.settled
 
 
 class UnderNoise:

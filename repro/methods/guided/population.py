@@ -10,18 +10,18 @@ import numpy as np
 
 from repro.methods.guided.blas import on_one_thread
 from repro.methods.guided.surrogate import Surrogate
-from repro.methods.guided.trail import SAME_POINT, Sample, Trail
+from repro.methods.guided.trail import MAX_GENERATION, SAME_POINT, Sample, Trail
 from repro.search.box import Floats
 from repro.search.kernels import kernel
 from repro.search.method import Steps
 
-SIZE, PARENTS, CHILDREN = 16, 8, 12  # members; those that breed in a round; and each one's children
+SIZE, PARENTS, CHILDREN = 18, 8, 10  # members; those that breed in a round; and each one's children
 LEARNED = 100  # points in the surrogate
 LEADERS = 0.35  # the share of the members that others move towards
 BEATEN = 2  # the archive's size, in populations
 # Of F's Cauchy distribution. The surrogate favours children near good points, so short steps would end a run early.
 F_CENTRE, F_SCALE = 0.9, 0.2
-LEANING = 2 / 3  # the power of a uniform draw that makes a crossover rate
+LEANING = 0.85  # the power of a uniform draw that makes a crossover rate
 OWN_DRAWS = 5  # of a child, before one for each coordinate
 
 
@@ -58,11 +58,11 @@ class Population:
     """One run, from the better half of some evaluated points."""
 
     def __init__(self, trail: Trail, points: Floats, values: Floats) -> None:
-        self._trail, self._surrogate = trail, Surrogate(trail.dim, max(LEARNED, len(points)))
+        self._trail, self._surrogate = trail, Surrogate(trail.dim, LEARNED)
         self._surrogate.add(points, values)
         self._size, self._bred = len(points) // 2, 0
-        self._values = self._surrogate.values[: self._size].copy()
-        self._pool = np.tile(self._surrogate.points[: self._size], (1 + BEATEN, 1))
+        kept = values.argsort(kind="stable")[: self._size]
+        self._values, self._pool = values[kept], np.tile(points[kept], (1 + BEATEN, 1))
 
     @property
     def best(self) -> Sample:
@@ -71,9 +71,11 @@ class Population:
     def exhausted(self) -> bool:
         """Flat, or shrunk to a point."""
         values = self._surrogate.values
-        if self._bred % (10 * self._size) or not self._bred:
+        if self._bred < 2 * LEARNED:
             return False
-        return bool(values[0] == values[-1] or np.ptp(self._pool[: self._size], axis=0).max() < SAME_POINT)
+        return bool(
+            values[0] == values[-1] or np.abs(self._pool[: self._size] - self._pool[0]).max() < SAME_POINT
+        )
 
     def round(self) -> Steps[None]:
         return on_one_thread(self._round(), LEARNED**2)
@@ -83,11 +85,12 @@ class Population:
         count = self._trail.whole_batches(PARENTS)  # no more than there are members
         parents, self._bred = (self._bred + np.arange(count)) % size, self._bred + count
         leaders = self._values.argsort(kind="stable")[: int(LEADERS * size)]
+        brood = max(1, min(CHILDREN, MAX_GENERATION // (count * (self._trail.dim + LEARNED))))
         # Siblings share their rate, or the surrogate would choose by how much of the parent is left.
-        draws = rng.random((count, CHILDREN, OWN_DRAWS + self._trail.dim), np.float32)
+        draws = rng.random((count, brood, OWN_DRAWS + self._trail.dim), np.float32)
         children = _children(pool, leaders, size, parents, rng.random(count) ** LEANING, draws)
-        chosen = self._surrogate.predict(children).reshape(count, CHILDREN).argmin(axis=1)
-        points = children[CHILDREN * np.arange(count) + chosen]
+        chosen = self._surrogate.predict(children).reshape(count, brood).argmin(axis=1)
+        points = children[brood * np.arange(count) + chosen]
         values = yield points
         self._surrogate.add(points, values)
         better = values <= self._values[parents]

@@ -16,7 +16,7 @@ NEAR_A_GUESS = 1e-3  # the first model's radius, which must not reach out of the
 FIRST_LOOK = 6  # of the first descent, before the landscape is tested
 SECOND_LOOK = 45  # more, before a test that found no hills is repeated
 SLICE = 10  # of a turn, before it may be set aside for another move's
-RELIEF = 80  # of an independent move's turn, before the first descent goes on
+RELIEF = 105  # of an independent move's turn, before the first descent goes on
 
 
 def scout(trail: Trail) -> Steps[None]:
@@ -27,7 +27,9 @@ def scout(trail: Trail) -> Steps[None]:
 class Schedule:
     def __init__(self, trail: Trail, moves: Iterable[type[Move]]) -> None:
         self._trail = trail
-        self._moves = [move(trail, self.ask) for move in moves]
+        self._moves = [
+            move(trail, self.ask) for move in moves if trail.steps is not None or not move.needs_integers
+        ]
         for move in self._moves:
             move.company = [type(each) for each in self._moves]
         self._unfinished: dict[Move, Strand[Any]] = {}
@@ -80,7 +82,7 @@ class Schedule:
         shape.rippled = shape.rugged and (yield from seems_rippled(trail))
         for move in self._moves:
             if move.opens:
-                yield from move.turn()
+                yield from self._advance(move, math.inf)
 
     def _relieve(self) -> Steps[bool]:
         """Let a move that suits the landscape go first. Whether it has gone on from the descent's own point."""

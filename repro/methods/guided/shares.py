@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from repro.methods.guided.move import Move
 from repro.methods.guided.trail import FAR, Trail, no_worse
 
-YOUTH = (
-    400  # evaluations per dimension. After that the least shares grow, since the leader has had its chance.
-)
+# Evaluations per dimension, after which the least shares grow, since the leader has had its chance.
+YOUTH = 400
 BONUS = 1.5  # the share of a move that has just found a better basin
 
 
@@ -18,9 +17,8 @@ class Shares:
     def __init__(self, trail: Trail, moves: Sequence[Move]) -> None:
         self._trail, self._anchor = trail, trail.best
         self._owed = {move: float(move.grant() * trail.dim) for move in moves if move.share}
-        self._gained = dict.fromkeys(
-            self._owed, -math.inf
-        )  # what each had spent when it last found a better basin
+        # What each had spent when it last found a better basin.
+        self._gained = dict.fromkeys(self._owed, -math.inf)
 
     def due(self) -> Move:
         return max(self._owed, key=self._owed.__getitem__)

@@ -26,7 +26,7 @@ GREED = np.array(
 
 
 class Sieve(Move):
-    name, share, opens = "sieve", 1.0, True
+    name, share, opens, needs_integers = "sieve", 1.0, True, True
     _turns = 0
 
     def turn(self) -> Steps[None]:

@@ -70,7 +70,7 @@ class Trail:
     Attributes:
         feasibility: With constraints, a value is its row's `rank`. `rows` has the last batch's rows, and
             `best_row` the best point's.
-        steps: With integers, each coordinate's width of one integer, or 0 if it is continuous.
+        steps: With free integers, each coordinate's width of one integer, or 0 if it is continuous.
     """
 
     def __init__(
@@ -78,7 +78,7 @@ class Trail:
         feasibility: Feasibility | None = None, steps: Floats | None = None,
     ) -> None:  # fmt: skip
         self.dim, self.rng, self.batch_size = dim, rng, batch_size
-        self.feasibility, self.steps = feasibility, steps
+        self.feasibility, self.steps = feasibility, steps if steps is not None and steps.any() else None
         self.rows, self.best_row = np.empty((0, 0)), np.empty(0)
         self.line_batch = min(batch_size, 32)  # one line has no use for more points at once
         self.count, self.unit, self.move = 0, 1.0, OPENING

@@ -14,7 +14,9 @@ PACE = 0.2  # the share of the usual update that the multipliers take in a gener
 
 class Resampling(resampling.Resampling):
     share = 0.3
-    claim = Move.claim
+
+    def claim(self, leader: Move | None) -> float:
+        return self.share
 
     def grant(self) -> int:
         return -15

@@ -31,7 +31,7 @@ RADIUS = 0.01  # of a descent's first model
 class Hops(Move):
     """A hop is a point that is NaN on the axes that stay. So it can still be taken after another has paid."""
 
-    name, share, independent = "hops", 1.0, False
+    name, share, independent = "hops", 2.0, False
 
     def __init__(self, trail: Trail, ask: Ask) -> None:
         super().__init__(trail, ask)
