@@ -50,7 +50,7 @@ def resuming():
 
 def tables():
     rows = []
-    methods = {"DE": repro.DE(), "guided": repro.Guided(), "guided, batch_size=8": repro.Guided(batch_size=8)}
+    methods = {"DE": repro.DE(), "guided": repro.Guided()}
     for name, method in methods.items():
         repro.minimize(sum, [(-5, 10)] * 10, method, max_evals=EVALUATIONS, seed=1)
         cases = {"serial": (1, False), "two": (2, False), "stored": (1, True)}
@@ -60,8 +60,5 @@ def tables():
         cost = took["stored"] / took["serial"] - 1
         rows.append([name, f"{took['serial']:.2f}", times(took["serial"] / took["two"]), f"{cost:.1%}"])
     header = ["Method", "Serial, s", "Two workers are faster by", "A checkpoint costs"]
-    note = (
-        f"{EVALUATIONS:,} evaluations of 10 ms at D=10. Starting the workers is included. By default the guided "
-        "search proposes some single points, during which a worker waits."
-    )
+    note = f"{EVALUATIONS:,} evaluations of 10 ms at D=10. Starting the workers is included."
     return [Table("Workers and checkpoints", header, rows, note), resuming()]

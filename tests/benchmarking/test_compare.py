@@ -15,14 +15,16 @@ from repro.benchmarking.comparison.measures import (
     sp_ratio,
 )
 from repro.benchmarking.comparison.page import COMPARE
+from repro.benchmarking.comparison.split import held_out
 from repro.benchmarking.comparison.tables import compare_tables
 from repro.benchmarking.entrants import entrant
 from repro.benchmarking.peers import PEERS, Solver
 from repro.benchmarking.problem_sets import entries
 from repro.benchmarking.running import run_trial
-from repro.experiments.folder import read_record
+from repro.experiments.folder import Folder, read_record
 from repro.experiments.meter import Meter, Stop
 from repro.experiments.trials import Plan
+from repro.problems import SUITES
 from repro.problems.outside import Outside
 from repro.search.box import Box
 
@@ -85,7 +87,7 @@ def test_a_missing_library_is_named_before_any_work(tmp_path, monkeypatch):
 
 def test_the_headline_has_15_instances_and_no_trial_runs_twice():
     runs = [
-        (call.problems, call.design.dim, name, trial, call.design.per_dim)
+        (call.problems, call.design.dim, name, trial, call.design.budget or call.design.per_dim)
         for call in design.calls()
         for name in call.methods
         for trial in range(call.design.first, call.design.trials + 1)
@@ -128,7 +130,7 @@ def test_rows_hold_each_budgets_own_run_and_the_expected_runtimes(monkeypatch):
         spent = sum(count or meter.nfev for count, meter in zip(needed, meters, strict=True))
         reached += spent <= 500 * sum(map(bool, needed))
     runtimes = frames["runtimes"].set_index(["solver", "budget"]).loc["SLSQP"]
-    assert (runtimes.reached[100], runtimes.trials.to_dict()) == (reached, {100: 3, 500: 1})
+    assert (runtimes.reached[100], runtimes.trials.to_dict()) == (reached, {50: 3, 100: 3, 500: 1})
 
 
 def rows_of(suite, solver, function="f1", **columns):
@@ -185,3 +187,31 @@ def test_the_rows_of_release_0_1_0_still_make_a_page(pytestconfig, tmp_path):
 def test_the_committed_comparison_is_of_todays_guided_search(pytestconfig):
     record = read_record(pytestconfig.rootpath / "reports/compare")
     assert record["guided"] == design.guided_code(), "the guided search has changed; run: make compare"
+
+
+def test_the_split_parts_each_suite_and_no_tuned_cec_function_is_reported():
+    assert sorted(held_out("gtop")) == ["Cassini2", "GTOC1", "Messenger", "MessengerFull"]
+    reported = {name for call in design.calls(suites=["cec2017"]) for name in call.design.functions}
+    assert reported == {f"f{number}" for number in range(4, 31, 2)}
+
+
+def test_a_contest_keeps_each_budgets_own_final_values_and_makes_a_page_alone(tmp_path):
+    calls = design.calls(trials=1, suites=["gtop"], solvers=["guided", "ARRDE"], functions=["Cassini1"])
+    frames, facts = compare_rows.run_compare(calls, Plan(None))
+    finals, task = frames["finals"].set_index(["solver", "budget"]), SUITES["gtop"].make("Cassini1", 0, 1)
+    assert finals.loc["ARRDE"].index.tolist() == [2_000, 20_000, 4_000, 40_000]
+    alone = run_trial(PEERS["ARRDE"], task, 4_000, 1e-8, finals.seed["ARRDE", 4_000])
+    assert finals.value["ARRDE", 4_000] == alone["best"]
+    Folder(tmp_path, "compare", COMPARE.files, False).save(frames, **facts)
+    chances, _ = COMPARE.write(tmp_path)
+    assert chances.rows[0][:3] == ["tuned on", "2,000", "ARRDE"]
+    assert float(chances.rows[0][4][:4]) == (finals.value["guided", 2_000] < alone["best"])
+
+
+def test_cec_ranks_count_a_failure_as_last_and_leave_variants_out():
+    values = {"guided": [1, 1, 9], "ARRDE": [2, 2, 2], "L-SHADE": [0, np.nan, np.nan], "no-groups": [1, 5, 5]}
+    finals = pd.concat(rows_of("cec2017", name, "f12", budget=9, value=each) for name, each in values.items())
+    ranks, parts, _ = compare_tables(None, None, finals)
+    found = {line[1]: [float(cell[:4]) for cell in line[3:]] for line in ranks.rows}
+    assert found == {"guided": [1, 1, 2], "ARRDE": [2, 2, 1], "L-SHADE": [3, 3, 3]}
+    assert parts.rows[0][3].startswith("0.56")

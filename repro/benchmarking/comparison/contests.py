@@ -79,9 +79,8 @@ def cec_table(finals: pd.DataFrame) -> Table:
 
 def parts_table(finals: pd.DataFrame) -> Table:
     lines, keys = [], ["suite", "dim", "budget", "function", "trial"]
-    pairs = finals[finals["solver"].isin(ABLATED)].merge(
-        finals[finals["solver"] == "guided"], on=keys, suffixes=("", "_whole")
-    )
+    whole = finals[finals["solver"] == "guided"]
+    pairs = finals[finals["solver"].isin(ABLATED)].merge(whole, on=keys, suffixes=("", "_whole"))
     for (name, suite, budget), rows in pairs.groupby(["solver", "suite", "budget"]):
         chance = chance_of_winning(zip(_values(rows, "value_whole"), _values(rows), strict=True))
         lines.append([name, SUITES[suite].title, f"{budget:,}", interval(chance, ".2f")])

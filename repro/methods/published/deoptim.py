@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy  # loads scipy.special on first use
 
 from repro.methods.published import deoptim_trials as compiled
 from repro.methods.published.de import select
@@ -89,14 +90,14 @@ class Evolution:
         self._update_best(self.population, self.values)
 
     def trials(self) -> Floats:
-        rules, size, box = self._rules, self._size, self._box
+        rules, size, box, means = self._rules, self._size, self._box, self._adaptation
         draws = self._stream.peek(self._reach + self._stream.read_ahead)
         if rules.strategy == 6:
             compiled.sort_ranks(self.values, self.values.argsort(), self._ranks)
-        rates = self._adaptation.rates(draws, size) if rules.c else None
+        normals = scipy.special.ndtri(compiled.normal_shares(draws, size)) if rules.c else None
         trials, self._stream.read_ahead, self._F, self._CR = compiled.make_trials(
             self.population, self.best, self._leaders, box.lower, box.upper, self._strays,
-            rules.strategy, self._adaptation.mean_F, rules.CR, self._F, self._stream.read_ahead, rates, draws,
+            rules.strategy, means.mean_F, means.mean_CR, self._F, self._stream.read_ahead, normals, draws,
         )  # fmt: skip
         self._stream.skip(DRAWS_PER_MEMBER * size)
         return self.mapped(trials)
@@ -144,14 +145,6 @@ class _Adaptation:
     mean_F: float
     mean_CR: float
     sums: Floats = field(default_factory=lambda: np.zeros(4))
-
-    def rates(self, draws: Floats, size: int) -> Floats:
-        """Each member's CR, from the two draws after its partners'. R inverts one number made of both."""
-        from scipy.special import ndtri
-
-        coarse, fine = (draws[DRAWS_PER_MEMBER + k :: DRAWS_PER_MEMBER][:size] for k in (0, 1))
-        normal = ndtri((np.floor(2.0**27 * coarse) + fine) / 2.0**27)
-        return np.minimum(np.maximum(self.mean_CR + 0.1 * normal, 0.0), 1.0)
 
     def learn(self, values: Floats, trial_values: Floats, F: float, CR: float) -> None:
         compiled.credit_successes(self.sums, values, trial_values, F, CR)

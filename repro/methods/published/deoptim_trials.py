@@ -35,18 +35,34 @@ def last_lowest(values: Floats) -> tuple[int, float]:
 @kernel
 def credit_successes(sums: Floats, values: Floats, trial_values: Floats, F: float, CR: float) -> None:
     """Add to (successes, CR / successes, F, F²), one success at a time: a product would round differently."""
+    successes, sum_CR, sum_F, sum_F_squared = sums
     for _ in range(np.count_nonzero(trial_values <= values)):
-        sums[0] += 1
-        sums[1] += CR / sums[0]
-        sums[2] += F
-        sums[3] += F * F
+        successes += 1
+        sum_CR += CR / successes
+        sum_F += F
+        sum_F_squared += F * F
+    sums[0], sums[1], sums[2], sums[3] = successes, sum_CR, sum_F, sum_F_squared
+
+
+@kernel
+def normal_shares(draws: Floats, size: int) -> Floats:
+    """What R inverts for each member's CR: one number made of the two draws after its partners'."""
+    shares = np.empty(size)
+    for member in range(size):
+        first = DRAWS_PER_MEMBER * (member + 1)
+        shares[member] = (np.floor(2.0**27 * draws[first]) + draws[first + 1]) / 2.0**27
+    return shares
 
 
 @kernel
 def sort_ranks(values: Floats, order: Any, ranks: Any) -> None:
     """Reorder `ranks` by `order`, which sorts `values`. Ties must fall as in R's sort, Knuth's Shell sort."""
-    if np.diff(values[order]).min() > 0 and values[order[-2]] < math.inf:
-        ranks[:] = ranks[order]
+    distinct, before = True, ranks.copy()
+    for place in range(1, len(order)):
+        distinct &= values[order[place - 1]] < values[order[place]]
+    if distinct:
+        for place in range(len(order)):
+            ranks[place] = before[order[place]]
         return
     keys, gap = values.copy(), 1
     while gap <= len(keys) // 9:
@@ -81,6 +97,11 @@ def _partners(member: int, size: int, draws: Floats, first: int) -> tuple[Any, A
     return np.uint64(a), np.uint64(b), np.uint64(c)  # unsigned indices spare numba a check for negative ones
 
 
+@kernel(inline="always")
+def _cauchy(mean_F: float, draw: float) -> float:
+    return min(mean_F + 0.1 * math.tan(math.pi * draw), 1.0)
+
+
 @kernel
 def make_trials(
     population: Floats,
@@ -94,27 +115,30 @@ def make_trials(
     CR: float,
     last_F: float,
     read: int,
-    rates: Floats | None,
+    normals: Floats | None,
     draws: Floats,
 ) -> tuple[Floats, int, float, float]:
     """The trials; how far past the partners' draws the last member read; and that member's F and CR.
 
     `last_F` and `read` are those of the generation before. `strays` says whether members may lie outside
-    the box. With `rates`, each member has its own CR and draws its own F around `mean_F`.
+    the box. With `normals`, each member has its own CR around `CR`, and draws its own F around `mean_F`.
     """
     size, dim = population.shape
     trials, F, dither = population.copy(), mean_F, last_F + draws[read] * (1.0 - last_F)
+    mean_CR, first_F = CR, np.empty(0 if normals is None else size)
+    for member in range(len(first_F)):  # in a loop of their own, the tangents overlap in the processor
+        first_F[member] = _cauchy(mean_F, draws[DRAWS_PER_MEMBER * (member + 1) + 2])
     for member in range(size):
         a, b, c = _partners(member, size, draws, DRAWS_PER_MEMBER * member)
         read = DRAWS_PER_MEMBER * (member + 1)
-        if rates is not None:
-            CR = rates[member]
-            read += 2
-            for _ in range(TRIES_AT_F):
-                F = min(mean_F + 0.1 * math.tan(math.pi * draws[read]), 1.0)
-                read += 1
+        if normals is not None:
+            CR, F = min(max(mean_CR + 0.1 * normals[member], 0.0), 1.0), first_F[member]
+            read += 3
+            for _ in range(TRIES_AT_F - 1):
                 if F > 0:
                     break
+                F = _cauchy(mean_F, draws[read])
+                read += 1
 
         j, outside = np.uint64(draws[read] * dim), strays
         read += 1
@@ -134,7 +158,8 @@ def make_trials(
                 elif strategy == 4:
                     mutant = xa + (F + u * (1.0 - F)) * (xb - xc)
                 else:
-                    mutant = x + F * (population[leaders[int(u * len(leaders))], j] - x) + F * (xa - xb)
+                    leader = np.uint64(leaders[np.uint64(u * len(leaders))])
+                    mutant = x + F * (population[leader, j] - x) + F * (xa - xb)
             trials[member, j] = mutant
             outside |= (mutant < lower[j]) | (mutant > upper[j])
             j = np.uint64(np.int64(j) + 1 if np.int64(j) + 1 < dim else 0)

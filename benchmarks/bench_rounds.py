@@ -1,0 +1,79 @@
+"""How much sooner workers bring the guided search to BBOB's targets: counted in rounds, and once by the clock."""
+
+import time
+from functools import partial
+
+import numpy as np
+from timing import best_seconds, times
+
+import repro
+from repro.benchmarking.running import targets
+from repro.experiments.tables import Table, interval
+from repro.problems import SUITES
+from repro.statistics.intervals import mean
+
+DIM, INSTANCES, SERIAL_BUDGET = 10, 15, 5_000
+CASES = [(1, 2), (1, 16), (16, 16)]  # batch sizes, and workers
+TIMED, TIMED_BUDGET, DURATION = ("f8", "f10", "f15"), 1_000, 0.01
+
+
+def batches_of(function, instance, batch_size):
+    task, heard = SUITES["bbob"].make(function, DIM, instance), []
+
+    def fun(points):
+        heard.append(task(points))
+        return heard[-1]
+
+    budget = SERIAL_BUDGET * min(batch_size, 2)  # so that its own extra evaluations cost it no target
+    options = {"target": task.minimum + 1e-8, "seed": instance, "batch": True, "progress": False}
+    repro.minimize(fun, task.box, repro.Guided(batch_size), max_evals=budget, **options)
+    return [values - task.minimum for values in heard]
+
+
+def rounds_to_targets(batches, workers):
+    """NaN for a target that was not reached."""
+    rounds = [
+        batch[first : first + workers].min() for batch in batches for first in range(0, len(batch), workers)
+    ]
+    places = np.searchsorted(-np.minimum.accumulate(rounds), -targets(1e-8))
+    return np.where(places < len(rounds), places + 1, np.nan)
+
+
+def simulated():
+    logs = {case: np.empty((INSTANCES, 24, 51)) for case in CASES}
+    for instance in range(INSTANCES):
+        for place, function in enumerate(SUITES["bbob"].functions):
+            runs = {size: batches_of(function, instance + 1, size) for size in dict(CASES)}
+            serial = rounds_to_targets(runs[1], 1)
+            for size, workers in CASES:
+                logs[size, workers][instance, place] = np.log(serial / rounds_to_targets(runs[size], workers))
+    for (size, workers), each in logs.items():
+        gain = np.exp(mean(np.nanmean(each, axis=(1, 2))))
+        yield [f"Guided(batch_size={size})", str(workers), "rounds", interval(gain, ".2f")]
+
+
+def slowly(function, x):
+    until = time.thread_time() + DURATION
+    while time.thread_time() < until:
+        pass
+    return SUITES["bbob"].make(function, DIM, 1).at(x)
+
+
+def run(workers):
+    for function in TIMED:
+        options = {"max_evals": TIMED_BUDGET, "seed": 1, "workers": workers, "progress": False}
+        repro.minimize(partial(slowly, function), [(-5, 5)] * DIM, **options)
+
+
+def tables():
+    rows = list(simulated())
+    took = best_seconds({"serial": partial(run, 1), "two": partial(run, 2)}, rounds=1)
+    rows.insert(1, ["Guided(batch_size=1)", "2", "the clock", times(took["serial"] / took["two"])[:-1]])
+    note = (
+        f"Against the default on one worker, on BBOB at D={DIM}. A round is one evaluation on each worker. Rounds are "
+        f"a geometric mean over the targets that both reach, the default within {SERIAL_BUDGET:,} evaluations, on "
+        f"{INSTANCES} instances, with a 95% interval. The clock times {TIMED_BUDGET:,} evaluations of "
+        f"{1000 * DURATION:.0f} ms on each of {', '.join(TIMED)}, and includes starting the workers for each."
+    )
+    header = ["Method", "Workers", "Counted by", "Times as fast"]
+    return [Table("The guided search's time to the same targets", header, rows, note)]
