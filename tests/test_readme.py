@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from repro.benchmarking.comparison.measures import bbob_rows, by_solver, ratio_to_published_ssde, share
+from repro.benchmarking.comparison.contests import cec_ranks, gtop_chances
+from repro.benchmarking.comparison.measures import bbob_rows, ratio_to_published_ssde, share
 from repro.experiments.folder import load_rows
-from repro.problems import fits
 from repro.replication.paper1.measures import agreement, gain, method_counts, published_speed_up
 from repro.replication.paper1.readings import READINGS
 from repro.replication.paper1.sections import placed_rows
@@ -45,9 +45,14 @@ def guided():
     yield f"On {instances} instances it reaches {ours:.3f} of BBOB's targets at D=10 in 500 × D evaluations"
     yield f"the best peer reaches {max(value for count, value in shares.values() if count == instances):.3f}"
     yield "on {} of them, reaches {:.3f}".format(*shares["lq-CMA-ES"])
-    held_out = by_solver(rows[rows["function"].isin(fits.HELD_OUT)], "fits-1000")
-    solved = {name: share(trials, 2000).value for name, trials in held_out.items()}
-    yield f"it solves {solved.pop('guided'):.2f} and the best peer {max(solved.values()):.2f}"
+    finals = load_rows(REPORTS / "compare", "finals")
+    chances = gtop_chances(finals, tuned=False)
+    for times in (1, 2):
+        values = [each.value for key, each in chances.items() if key[2] == times]
+        yield f"of {min(values):.2f} to {max(values):.2f}"
+    ranks = cec_ranks(finals[(finals["suite"] == "cec2017") & (finals["dim"] == 30)])
+    ours, theirs = ranks.pop("guided").value, min(each.value for each in ranks.values())
+    yield f"CEC 2017's held-out functions at D=30 its mean rank is {ours:.2f} and the best peer's {theirs:.2f}"
 
 
 def audit():
