@@ -4,7 +4,6 @@ import time
 from functools import partial
 
 import numpy as np
-from timing import best_seconds, times
 
 import repro
 from repro.benchmarking.running import targets
@@ -59,21 +58,24 @@ def slowly(function, x):
     return SUITES["bbob"].make(function, DIM, 1).at(x)
 
 
-def run(workers):
-    for function in TIMED:
-        options = {"max_evals": TIMED_BUDGET, "seed": 1, "workers": workers, "progress": False}
-        repro.minimize(partial(slowly, function), [(-5, 5)] * DIM, **options)
+def seconds(function, workers):
+    """From the first batch's end, by when the workers have started, to the last one's."""
+    ends = []
+    options = {"max_evals": TIMED_BUDGET, "seed": 1, "workers": workers, "progress": False}
+    stamp = lambda _: ends.append(time.perf_counter())  # noqa: E731
+    repro.minimize(partial(slowly, function), [(-5, 5)] * DIM, callback=stamp, **options)
+    return ends[-1] - ends[0]
 
 
 def tables():
     rows = list(simulated())
-    took = best_seconds({"serial": partial(run, 1), "two": partial(run, 2)}, rounds=1)
-    rows.insert(1, ["Guided(batch_size=1)", "2", "the clock", times(took["serial"] / took["two"])[:-1]])
+    serial, two = np.sum([[seconds(function, workers) for workers in (1, 2)] for function in TIMED], axis=0)
+    rows.insert(1, ["Guided(batch_size=1)", "2", "the clock", f"{serial / two:.2f}"])
     note = (
         f"Against the default on one worker, on BBOB at D={DIM}. A round is one evaluation on each worker. Rounds are "
         f"a geometric mean over the targets that both reach, the default within {SERIAL_BUDGET:,} evaluations, on "
         f"{INSTANCES} instances, with a 95% interval. The clock times {TIMED_BUDGET:,} evaluations of "
-        f"{1000 * DURATION:.0f} ms on each of {', '.join(TIMED)}, and includes starting the workers for each."
+        f"{1000 * DURATION:.0f} ms on each of {', '.join(TIMED)}, once the workers have started."
     )
     header = ["Method", "Workers", "Counted by", "Times as fast"]
     return [Table("The guided search's time to the same targets", header, rows, note)]

@@ -119,7 +119,8 @@ def test_the_first_releases_checkpoints_open_whole_and_carry_on(tmp_path, name):
     result, calls = run(path, method, 400, init=init or None)
     assert (len(points), len(calls), result.nfev) == (260, 141, 400)
     assert result.fun == valley(result.x) <= np.nanmin(values)
-    if "guided" not in name:
+    # The GA takes powers, whose last bit NumPy rounds otherwise with AVX-512. It then starts warm.
+    if "guided" not in name and not (name == "ga" and result.warm_start):
         assert np.array_equal(result.history, run(None, method, 400, init=init or None)[0].history)
 
 
