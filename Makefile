@@ -53,7 +53,7 @@ table2: $(READY) ## Paper 2's Table 2: evaluations and time, on one idle core
 	$(REPRO) run table2 $(strip $(call option,TRIALS,trials) $(call option,SEED,seed) $(FOLDER) \
 		$(call option,DATASETS,datasets))
 
-compare: $(READY) .venv/.bench ## The guided search beside its peers (takes SUITES, SOLVERS and DIMS; hours of one core)
+compare: $(READY) .venv/.bench ## The guided search beside its peers (takes SUITES, SOLVERS and DIMS; up to two hours of one core)
 	$(REPRO) run compare $(strip $(OPTIONS) $(call option,SUITES,suites) $(call option,SOLVERS,solvers) \
 		$(call option,DIMS,dims))
 

@@ -18,7 +18,7 @@ def compare(
     functions: Functions = None,
     dims: Dims = None,
 ) -> None:
-    """The guided search beside other libraries' optimisers (some hours of one core)."""
+    """The guided search beside other libraries' optimisers (up to two hours of one core)."""
     from repro.benchmarking.comparison import design
     from repro.benchmarking.comparison.page import COMPARE
     from repro.benchmarking.comparison.rows import run_compare
