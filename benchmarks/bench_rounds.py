@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 import numpy as np
+from objectives import keep_busy
 
 import repro
 from repro.benchmarking.running import targets
@@ -23,7 +24,7 @@ def batches_of(function, instance, batch_size):
         heard.append(task(points))
         return heard[-1]
 
-    budget = SERIAL_BUDGET * min(batch_size, 2)  # so that its own extra evaluations cost it no target
+    budget = SERIAL_BUDGET * min(batch_size, 2)  # large batches need more evaluations
     options = {"target": task.minimum + 1e-8, "seed": instance, "batch": True, "progress": False}
     repro.minimize(fun, task.box, repro.Guided(batch_size), max_evals=budget, **options)
     return [values - task.minimum for values in heard]
@@ -52,9 +53,7 @@ def simulated():
 
 
 def slowly(function, x):
-    until = time.thread_time() + DURATION
-    while time.thread_time() < until:
-        pass
+    keep_busy(DURATION)
     return SUITES["bbob"].make(function, DIM, 1).at(x)
 
 

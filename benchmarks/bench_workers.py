@@ -1,10 +1,10 @@
 """What workers gain and a checkpoint costs, with an objective that keeps a core busy for 10 ms."""
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
+from objectives import keep_busy
 from timing import best_seconds, times
 
 import repro
@@ -14,9 +14,7 @@ EVALUATIONS, STORED = 1500, 10**6
 
 
 def ten_milliseconds(x):
-    until = time.thread_time() + 0.01
-    while time.thread_time() < until:
-        pass
+    keep_busy(0.01)
     return float(x @ x)
 
 

@@ -1,4 +1,6 @@
-"""The sphere, in the forms that the contestants take."""
+"""The sphere, in the forms that the contestants take, and a way to make any objective slow."""
+
+import time
 
 import numpy as np
 
@@ -13,3 +15,9 @@ def sphere_rows(points):
 
 def sphere_columns(points):
     return np.einsum("ij,ij->j", points, points)
+
+
+def keep_busy(seconds):
+    until = time.thread_time() + seconds
+    while time.thread_time() < until:
+        pass

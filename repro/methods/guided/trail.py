@@ -41,7 +41,7 @@ class Shape:
 
     separable: bool = False
     rugged: bool = False
-    rippled: bool = False  # rugged even within a few hundredths of the box
+    rippled: bool = False  # rugged even within a hundredth of the box
     rounded: bool = True  # whether the first descent ended at a smooth minimum
     descent_cost: float = 0.0  # in evaluations per dimension
 
